@@ -1,0 +1,1 @@
+"""Scenarios, the engine, its interfaces and the ledger."""

@@ -1,0 +1,94 @@
+"""Actions and bids. Each of the five numbers moves a term from an anchor at 0 to its limits at ±1."""
+
+import math
+from typing import NamedTuple
+
+from bidarena.envs.engine.quote import Quote, tenths, thousandths
+from bidarena.envs.engine.rules import DEFAULT_EFFORT, MIN_DAYS, Rules
+from bidarena.envs.engine.state import PARALLEL, SEQUENTIAL, SINGLE, Bidder, Market
+from bidarena.scoring.compiled import Cents, rule
+from bidarena.scoring.formulas import clamp
+
+ACTIONS = ("price", "eta", "confidence", "effort", "plan")
+PRICE, ETA, CONFIDENCE, EFFORT, PLAN = range(5)
+TOP_PRICE = 31 / 32
+"""The price action that asks for the highest valid price. Anything above it declines."""
+
+
+class Span(NamedTuple):
+    low: float
+    anchor: float
+    high: float
+
+
+@rule
+def move(span: Span, action: float) -> float:
+    """By the signed square, which is fine near the anchor and still reaches both ends."""
+    up, down = clamp(action, 0.0, 1.0), clamp(action, -1.0, 0.0)
+    return span.anchor + up * up * (span.high - span.anchor) - down * down * (span.anchor - span.low)
+
+
+@rule
+def action_for(span: Span, value: float) -> float:
+    """The inverse of `move`, for the nearest value in the span."""
+    value = clamp(value, span.low, span.high)
+    reach = span.high - span.anchor if value > span.anchor else span.anchor - span.low
+    return math.copysign(math.sqrt(abs(value - span.anchor) / max(reach, 1e-12)), value - span.anchor)
+
+
+@rule
+def price_move(span: Span, action: float) -> Cents:
+    return round(move(span, max(action, 0.0) * (1 / TOP_PRICE) + min(action, 0.0)))
+
+
+@rule
+def price_action(span: Span, price: float) -> float:
+    action = action_for(span, price)
+    return action * TOP_PRICE if action > 0 else action
+
+
+@rule
+def effort_move(action: float) -> float:
+    return thousandths(move(Span(0.0, DEFAULT_EFFORT, 1.0), action))
+
+
+@rule
+def plan_move(market: Market, action: float) -> int:
+    if not market.team_free or abs(action) <= 0.5:
+        return SINGLE
+    return PARALLEL if action > 0 else SEQUENTIAL
+
+
+@rule
+def claim_span(rules: Rules, job: Quote) -> Span:
+    return Span(0.0, min(job.chance, rules.max_confidence), rules.max_confidence)
+
+
+@rule
+def opening_eta_span(rules: Rules, market: Market, job: Quote) -> Span:
+    return Span(MIN_DAYS, min(job.days * (1 + rules.anchor_slack), market.deadline), market.deadline)
+
+
+@rule
+def opening_price_span(rules: Rules, market: Market, break_even: float) -> Span:
+    reserve = float(market.reserve)
+    return Span(0.0, min(break_even + rules.anchor_margin * market.budget, reserve), reserve)
+
+
+@rule
+def lowest_price(rules: Rules, market: Market, bidder: Bidder) -> Cents:
+    """The least that the standing bid can become in one round."""
+    return max(bidder.price - int(rules.max_concession * market.budget + 1e-6), 0)
+
+
+@rule
+def later_eta_span(bidder: Bidder) -> Span:
+    return Span(tenths(bidder.eta - 1), bidder.eta, bidder.eta)
+
+
+@rule
+def later_price_span(rules: Rules, market: Market, bidder: Bidder) -> Span:
+    """The anchor follows a counteroffer that covers break-even, as far as one round can, and holds otherwise."""
+    low = lowest_price(rules, market, bidder)
+    anchor = max(bidder.counteroffer, low) if bidder.counteroffer >= bidder.bid_break_even else bidder.price
+    return Span(float(low), float(anchor), float(bidder.price))

@@ -1,0 +1,81 @@
+"""Phase 4. The highest-ranked valid bid wins, and the others are cancelled."""
+
+from collections.abc import Sequence
+
+from bidarena.envs.engine.quote import break_even, expected_welfare, honest_claim, quote, usual_eta
+from bidarena.envs.engine.route import posted_price
+from bidarena.envs.engine.rules import DEFAULT_EFFORT, DEFAULT_FALLBACK, NO_FALLBACK, SECOND_SCORE, Rules
+from bidarena.envs.engine.state import BY_FAST_PATH, NOBODY, SINGLE, Bidder, Market
+from bidarena.scoring.compiled import rare_rule, rule
+from bidarena.scoring.payment import second_score_price
+from bidarena.scoring.ranking import losing_term
+
+
+@rule
+def award(rules: Rules, market: Market, bidders: Sequence[Bidder]) -> None:
+    if market.closed or market.valid_bids < rules.min_bids:
+        award_without_auction(rules, market, bidders)
+    else:
+        market.winner = bidders[0].holder
+        winner = bidders[market.winner]
+        market.price = winner.price
+        if rules.payment == SECOND_SCORE:
+            market.price = market.reserve
+            if market.valid_bids > 1:
+                runner_up = bidders[bidders[1].holder]
+                market.price = second_score_price(rules, winner, runner_up, market.budget, market.reserve)
+    market.price_share = market.price / market.budget
+    cancel_the_rest(rules, market, bidders)
+
+
+@rare_rule
+def award_without_auction(rules: Rules, market: Market, bidders: Sequence[Bidder]) -> None:
+    """A direct or fast-path award, or the fallback. A winner that has not bid works at the posted price."""
+    market.winner, market.price = market.primary, 0
+    market.fast_awards += int(market.route == BY_FAST_PATH)
+    if not market.closed:
+        market.winner = fallback_seat(rules, market, bidders)
+        market.fell_back = True
+        market.fallbacks += 1
+    if market.winner == NOBODY:
+        return
+    winner = bidders[market.winner]
+    market.assigned = not winner.valid
+    if market.assigned:
+        job = quote(rules, market, winner, DEFAULT_EFFORT, SINGLE)
+        winner.price, winner.effort = posted_price(rules, market), DEFAULT_EFFORT
+        winner.eta, winner.confidence = usual_eta(rules, job.days, market.deadline), honest_claim(rules, job.chance)
+        winner.bid_break_even = break_even(rules, float(market.budget), job, winner.eta, winner.confidence)
+    market.price = winner.price
+
+
+@rule
+def fallback_seat(rules: Rules, market: Market, bidders: Sequence[Bidder]) -> int:
+    if rules.fallback == NO_FALLBACK:
+        return NOBODY
+    if rules.fallback == DEFAULT_FALLBACK:
+        return rules.default_bidder if bidders[rules.default_bidder].eligible else NOBODY
+    for turn in range(len(bidders)):
+        seat = (market.next_turn + turn) % len(bidders)
+        if bidders[seat].eligible:
+            market.next_turn = (seat + 1) % len(bidders)
+            return seat
+    return NOBODY
+
+
+@rule
+def cancel_the_rest(rules: Rules, market: Market, bidders: Sequence[Bidder]) -> None:
+    """Count the win and the losses, and compare the winner with the bidder who would have done the most good."""
+    best, winner = 0, bidders[max(market.winner, 0)]
+    outscored = market.winner != NOBODY and not market.fell_back
+    for seat in range(len(bidders)):
+        bidder = bidders[seat]
+        welfare = expected_welfare(rules, market, quote(rules, market, bidder, DEFAULT_EFFORT, SINGLE))
+        best = max(best, welfare if bidder.load < bidder.slots else 0)
+        won = seat == market.winner
+        market.welfare += welfare if won else 0
+        bidder.wins += int(won)
+        bidder.losses += int(bidder.valid & (not won))
+        bidder.lost_on[losing_term(bidder, winner)] += int(outscored & bidder.valid & (bidder.total < winner.total))
+    market.best_welfare += best
+    market.awards += int(market.winner != NOBODY)

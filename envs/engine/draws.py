@@ -1,0 +1,88 @@
+"""Keyed randomness: each draw is a hash of (seed, stream, episode, task, bidder, purpose), and of nothing else."""
+
+import math
+
+import numpy as np
+
+from bidarena.scoring.compiled import Key, rare_rule, rule
+
+STREAMS = ("play", "train", "validation", "evaluation", "tuning", "suite")
+
+# Purposes. Those drawn once for each kind, round or sample start a block of their own.
+(
+    SKILL, COST_LEVEL, PACE, SEAT_ORDER, POLICY, FIELD,
+    BUDGET, KIND, PARTS, CRITERIA, DIFFICULTY, DAYS, HIGH_RISK,
+    COST, LOTTERY, DURATION, USAGE, REFEREE, MISSED, REDO, BELIEF,
+) = range(21)  # fmt: skip
+KIND_SKILL, PARTNER_SKILL, PARTNER_RATE, MEDIATOR, POLICY_STEP = 32, 64, 96, 128, 256
+CLIENT = 256  # stands for the bidder in draws that belong to none
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+
+
+@rule
+def subkey(key: Key, index: int) -> Key:
+    """Output number `index` of the SplitMix64 generator seeded with `key`."""
+    mixed = key + (np.uint64(index) + np.uint64(1)) * _GOLDEN
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * _FIRST
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * _SECOND
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+@rule
+def draw_key(key: Key, bidder: int, purpose: int) -> Key:
+    return subkey(key, (purpose * 512 + int(bidder)) * 2)  # even, where `task_key` is odd
+
+
+@rule
+def task_key(episode_key: Key, task: int) -> Key:
+    return subkey(episode_key, task * 2 + 1)
+
+
+@rule
+def bits(key: Key) -> int:
+    """53 random bits."""
+    return int(np.int64(key >> np.uint64(11)))
+
+
+@rule
+def fraction(key: Key) -> float:
+    return bits(key) * 2.0**-53
+
+
+@rule
+def uniform(key: Key, bidder: int, purpose: int) -> float:
+    return fraction(draw_key(key, bidder, purpose))
+
+
+@rule
+def between(limits: list[float], share: float) -> float:
+    return limits[0] + (limits[1] - limits[0]) * share
+
+
+@rule
+def whole_between(limits: list[float], share: float) -> int:
+    return int(limits[0] + (limits[1] - limits[0] + 1) * share)
+
+
+@rule
+def around_one(spread: float, share: float) -> float:
+    return 1 + spread * (2 * share - 1)
+
+
+@rare_rule
+def gamma(key: Key, shape: float) -> float:
+    """Marsaglia and Tsang's method, drawn at shape + 1 and scaled down so that it holds for any shape."""
+    centre = shape + 2 / 3
+    index = 0
+    while True:
+        radius = math.sqrt(-2 * math.log(1 - fraction(subkey(key, index + 1))))
+        normal = radius * math.cos(2 * math.pi * fraction(subkey(key, index + 2)))
+        root = 1 + normal / math.sqrt(9 * centre)
+        cube = root * root * root
+        if cube > 0:
+            bound = normal * normal / 2 + centre * (1 - cube + math.log(cube))
+            if math.log(1 - fraction(subkey(key, index + 3))) < bound:
+                return centre * cube * math.exp(math.log(1 - fraction(subkey(key, 0))) / shape)
+        index += 3

@@ -1,0 +1,64 @@
+"""Phase 3. The mediator sends each bidder its rank and a counteroffer, and the bidder may improve its bid."""
+
+from collections.abc import Sequence
+
+from bidarena.envs.engine import actions
+from bidarena.envs.engine.actions import later_eta_span, later_price_span, move, price_move
+from bidarena.envs.engine.announce import count_flags
+from bidarena.envs.engine.draws import MEDIATOR, uniform
+from bidarena.envs.engine.quote import break_even, quote, tenths, thousandths
+from bidarena.envs.engine.rules import TASKBOUNTY_MEDIATOR, Rules
+from bidarena.envs.engine.state import TIGHT_FLAG, Bidder, Market, Persona
+from bidarena.scoring.compiled import rare_rule, rule
+from bidarena.scoring.payment import leading_price
+
+
+@rule
+def mediate(rules: Rules, market: Market, bidders: Sequence[Bidder]) -> None:
+    """The price that would take the lead, and a day less. The leader's counteroffer is its own price."""
+    leader = bidders[bidders[0].holder]
+    for seat in range(len(bidders)):
+        bidder = bidders[seat]
+        if not bidder.asked:
+            continue
+        bidder.counteroffer, bidder.counter_eta = bidder.price, tenths(bidder.eta - 1)
+        if rules.mediator == TASKBOUNTY_MEDIATOR:
+            mediate_as_taskbounty(market, bidder, seat)
+        elif rules.price_slope > 0:
+            price = leading_price(rules, bidder, leader, market.budget)
+            bidder.counteroffer = price if bidder.rank > 1 else bidder.price
+
+
+@rare_rule
+def mediate_as_taskbounty(market: Market, bidder: Bidder, seat: int) -> None:
+    target = 0.92 + 0.03 * uniform(market.task_key, seat, MEDIATOR + market.round)
+    bidder.counteroffer = min(bidder.price, round(target * market.budget))
+    if bidder.eta <= 5:
+        bidder.counter_eta = bidder.eta
+
+
+@rule
+def respond(rules: Rules, persona: Persona, market: Market, bidder: Bidder, action: Sequence[float]) -> bool:
+    """Only the price and the ETA move, and only down. Returns whether more than the price did."""
+    price, eta = bidder.price, bidder.eta
+    if action[actions.PRICE] <= actions.TOP_PRICE:
+        bidder.price = price_move(later_price_span(rules, market, bidder), action[actions.PRICE])
+        if action[actions.ETA] < 0:
+            bidder.eta = tenths(move(later_eta_span(bidder), action[actions.ETA]))
+    if rules.mediator == TASKBOUNTY_MEDIATOR:
+        charge_for_concessions(persona, bidder, price, eta)
+    elif bidder.eta == eta:
+        return False
+    job = quote(rules, market, bidder, bidder.effort, bidder.plan)
+    bidder.bid_break_even = break_even(rules, float(market.budget), job, bidder.eta, bidder.confidence)
+    return True
+
+
+@rare_rule
+def charge_for_concessions(persona: Persona, bidder: Bidder, old_price: int, old_eta: float) -> None:
+    """TaskBounty's mediator takes a concession as a sign of strain."""
+    strain = 0.02 * (bidder.eta < old_eta) + 0.03 * (10 * (old_price - bidder.price) > old_price)
+    bidder.confidence = thousandths(max(bidder.confidence - strain, 0.0))
+    if bidder.eta <= 3:
+        bidder.marks |= TIGHT_FLAG
+        count_flags(persona, bidder)

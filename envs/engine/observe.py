@@ -1,0 +1,115 @@
+"""What a bidder is told. Of its rivals: their public records, its own rank and counteroffer, and the award."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bidarena.envs.engine.actions import lowest_price
+from bidarena.envs.engine.draws import POLICY, POLICY_STEP, bits, draw_key
+from bidarena.envs.engine.features import CAP, CRITERIA_UNIT, DAYS_UNIT, FLAGS_UNIT, Known, Observed
+from bidarena.envs.engine.quote import quote
+from bidarena.envs.engine.rules import DEFAULT_EFFORT, Rules
+from bidarena.envs.engine.state import PARALLEL, SEQUENTIAL, SINGLE, Bidder, Job, Market
+from bidarena.scoring.compiled import rule
+from bidarena.scoring.formulas import clamp
+
+
+class Scale(NamedTuple):
+    """What each kind of value is multiplied by."""
+
+    cents: float
+    budget: float
+    days: float
+    deadline: float
+    rounds: float
+    tasks: float
+    ranks: float
+    criteria: float
+    flags: float
+    cap: float
+
+
+@rule
+def observation_scale(rules: Rules, market: Market) -> Scale:
+    return Scale(
+        1 / market.budget,
+        1 / rules.mean_budget,
+        1 / market.deadline,
+        1 / DAYS_UNIT,
+        1 / max(rules.rounds, 1),
+        1 / rules.tasks,
+        1 / rules.bidders,
+        1 / CRITERIA_UNIT,
+        1 / FLAGS_UNIT,
+        CAP,
+    )
+
+
+@rule
+def observe(rules: Rules, market: Market, bidder: Bidder, seat: int, scale: Scale, out: Observed) -> None:
+    cents, cap = scale.cents, scale.cap
+    out.asked = bidder.asked
+    out.opening = market.round == 0
+    out.fast_path = market.fast_path
+    out.round = market.round * scale.rounds  # type: ignore[assignment]
+    out.tasks_left = (rules.tasks - market.task) * scale.tasks  # type: ignore[assignment]
+    out.fair_share = rules.fair_share
+
+    out.budget = min(market.budget * scale.budget, cap)
+    out.criteria = min(market.criteria * scale.criteria, cap)  # type: ignore[assignment]
+    out.difficulty = market.difficulty
+    out.deadline_days = min(market.deadline * scale.deadline, cap)
+
+    alone = quote(rules, market, bidder, DEFAULT_EFFORT, SINGLE)
+    out.cost = min(alone.cost * cents, cap)
+    out.break_even = min(bidder.break_even * cents, cap)
+    out.days_needed = min(alone.days * scale.days, cap)
+    out.success_chance = alone.chance
+    out.skill = bidder.skill
+
+    out.capacity = bidder.capacity
+    out.portfolio = bidder.portfolio
+    out.track_record = bidder.track_record
+    out.risk_flags = min(bidder.risk_flags * scale.flags, cap)  # type: ignore[assignment]
+    out.wins = bidder.wins * scale.tasks  # type: ignore[assignment]
+    rival = market.next_reputation if seat == market.top_seat else market.top_reputation
+    out.reputation = clamp(bidder.reputation * (market.budget * cents), -cap, cap)
+    out.rival_reputation = clamp(rival * (market.budget * cents), -cap, cap)
+    out.free_rivals = (market.free_bidders - int(bidder.load < bidder.slots)) * rules.rival_share
+
+    rank = bidder.rank if market.round else 0
+    out.price = bidder.price * cents
+    out.eta_days = bidder.eta * scale.days
+    out.confidence = bidder.confidence
+    out.effort = bidder.effort
+    out.bid_break_even = min(bidder.bid_break_even * cents, cap)
+    out.rank = rank * scale.ranks  # type: ignore[assignment]
+    out.leading = rank == 1
+    out.counteroffer = bidder.counteroffer * cents
+
+    out.won_last = market.winner == seat
+    out.last_price = min(market.price_share, 2.0)
+
+    out.team_cost = out.sequential_chance = out.sequential_days = out.parallel_chance = out.parallel_days = 0.0
+    if market.team_free:
+        in_turn = quote(rules, market, bidder, DEFAULT_EFFORT, SEQUENTIAL)
+        at_once = quote(rules, market, bidder, DEFAULT_EFFORT, PARALLEL)
+        out.team_cost = min(in_turn.cost * cents, cap)
+        out.sequential_chance, out.sequential_days = in_turn.chance, min(in_turn.days * scale.days, cap)
+        out.parallel_chance, out.parallel_days = at_once.chance, min(at_once.days * scale.days, cap)
+
+
+@rule
+def describe(rules: Rules, market: Market, bidder: Bidder, jobs: Sequence[Job], seat: int, out: Known) -> None:
+    """Fill a view: the same features in dollars and days, and a few more."""
+    observe(rules, market, bidder, seat, Scale(0.01, 0.01, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, math.inf), out)
+    out.task = market.task
+    out.rounds_left = rules.rounds - market.round
+    out.kind, out.parts, out.high_risk = market.kind, market.parts, market.high_risk
+    out.reserve = market.reserve * 0.01
+    out.lowest_price = lowest_price(rules, market, bidder) * 0.01
+    out.counter_eta_days = bidder.counter_eta
+    out.plan, out.losses = bidder.plan, bidder.losses
+    out.last_profit = (jobs[0].profit * (jobs[0].seat == seat) + jobs[1].profit * (jobs[1].seat == seat)) * 0.01
+    out.episode_luck = bits(draw_key(market.episode_key, seat, POLICY))
+    out.luck = bits(draw_key(market.task_key, seat, POLICY_STEP + 1 + market.round - int(market.fast_path)))

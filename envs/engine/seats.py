@@ -1,0 +1,108 @@
+"""What policies need of the engine: views of some seats, and the actions that make given bids."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from bidarena.envs.engine import actions
+from bidarena.envs.engine.actions import (
+    Span,
+    action_for,
+    claim_span,
+    later_eta_span,
+    later_price_span,
+    opening_eta_span,
+    opening_price_span,
+    price_action,
+)
+from bidarena.envs.engine.draws import subkey
+from bidarena.envs.engine.observe import describe, observation_scale, observe
+from bidarena.envs.engine.quote import break_even, quote, tenths, thousandths
+from bidarena.envs.engine.rules import DEFAULT_EFFORT, Rules
+from bidarena.envs.engine.state import PARALLEL, SEQUENTIAL, SINGLE, Bidder, Market
+from bidarena.scoring.compiled import Key, kernel, rule
+from bidarena.scoring.formulas import clamp
+
+REJECTIONS = ("", "the price is over the reserve", "the ETA is past the deadline")
+ACCEPTED, OVER_RESERVE, PAST_DEADLINE = range(3)
+
+
+class Offer(NamedTuple):
+    """A bid in dollars and days. A NaN price declines; a NaN ETA or confidence is the anchor's."""
+
+    price: float
+    eta: float
+    confidence: float
+    effort: float
+    plan: int
+
+
+@rule
+def encode(rules: Rules, market: Market, bidder: Bidder, offer: Offer, action: list[float]) -> int:
+    """Write the action that makes `offer`. An opening bid that is not valid declines, and its fault is returned."""
+    action[0], action[1], action[2], action[3], action[4] = 1.0, 0.0, 0.0, 0.0, 0.0
+    if math.isnan(offer.price):
+        return ACCEPTED
+    price = float(round(min(offer.price, 1e12) * 100))
+    if market.round:
+        action[actions.PRICE] = price_action(later_price_span(rules, market, bidder), price)
+        if offer.eta < bidder.eta:
+            action[actions.ETA] = action_for(later_eta_span(bidder), tenths(offer.eta))
+        return ACCEPTED
+    if price > market.reserve:
+        return OVER_RESERVE
+    if offer.eta >= market.deadline + 0.05:
+        return PAST_DEADLINE
+    effort, plan = thousandths(offer.effort), offer.plan if market.team_free else SINGLE
+    job = quote(rules, market, bidder, effort, plan)
+    claims, etas = claim_span(rules, job), opening_eta_span(rules, market, job)
+    claim = thousandths(claims.anchor if math.isnan(offer.confidence) else clamp(offer.confidence, 0.0, claims.high))
+    eta = min(tenths(etas.anchor if math.isnan(offer.eta) else offer.eta), etas.high)
+    floor = break_even(rules, float(market.budget), job, eta, claim)
+    action[actions.PRICE] = price_action(opening_price_span(rules, market, floor), price)
+    if floor > market.reserve:
+        action[actions.PRICE] = min(action[actions.PRICE], -1e-9)  # here zero itself would decline
+    action[actions.ETA] = action_for(etas, eta)
+    action[actions.CONFIDENCE] = action_for(claims, claim)
+    action[actions.EFFORT] = action_for(Span(0.0, DEFAULT_EFFORT, 1.0), effort)
+    action[actions.PLAN] = float(plan == PARALLEL) - float(plan == SEQUENTIAL)
+    return ACCEPTED
+
+
+@kernel
+def encode_offers(rules: Any, markets: Any, bidders: Any, seats: Any, offers: Any, out: Any, faults: Any) -> None:
+    for row in range(len(seats)):
+        index, seat = divmod(seats[row], bidders.shape[1])
+        terms = offers[row]
+        offer = Offer(terms[0], terms[1], terms[2], terms[3], int(terms[4]))
+        faults[row] = encode(rules[0], markets[index], bidders[index, seat], offer, out[row])
+
+
+@kernel
+def describe_seats(rules: Any, markets: Any, bidders: Any, jobs: Any, seats: Any, views: Any) -> None:
+    for row in range(len(seats)):
+        index, seat = divmod(seats[row], bidders.shape[1])
+        describe(rules[0], markets[index], bidders[index, seat], jobs[index], seat, views[row])
+
+
+@kernel
+def observe_seats(all_rules: Any, markets: Any, bidders: Any, seats: Any, observations: Any) -> None:
+    rules = all_rules[0]
+    for row in range(len(seats)):
+        index, seat = divmod(seats[row], bidders.shape[1])
+        market = markets[index]
+        observe(rules, market, bidders[index, seat], seat, observation_scale(rules, market), observations[row, 0])
+
+
+@kernel
+def key_episodes(run_key: Key, episodes: Sequence[int], markets: Any) -> None:
+    for index in range(len(markets)):
+        markets[index].episode_key = subkey(run_key, episodes[index])
+
+
+@kernel
+def all_finite(values: Sequence[float]) -> bool:
+    finite = True
+    for index in range(len(values)):
+        finite &= abs(values[index]) < math.inf
+    return finite

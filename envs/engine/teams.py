@@ -1,0 +1,48 @@
+"""Partners: one specialist for each kind of task, with a public skill, rate and slots. They never bid."""
+
+from bidarena.envs.engine.draws import CLIENT, PARTNER_RATE, PARTNER_SKILL, between, uniform
+from bidarena.envs.engine.quote import failure_chance
+from bidarena.envs.engine.rules import Rules
+from bidarena.envs.engine.slots import count_busy, occupy, today
+from bidarena.envs.engine.state import MAX_SLOTS, Market
+from bidarena.scoring.compiled import rare_rule, rule
+
+
+@rule
+def part_kind(rules: Rules, market: Market, part: int) -> int:
+    kind = market.kind + part
+    return kind - rules.kinds if kind >= rules.kinds else kind
+
+
+@rule
+def partner_skill(rules: Rules, market: Market, kind: int) -> float:
+    return between(rules.partner_skill, uniform(market.episode_key, CLIENT, PARTNER_SKILL + int(kind)))
+
+
+@rule
+def partner_rate(rules: Rules, market: Market, kind: int) -> float:
+    return between(rules.partner_rate, uniform(market.episode_key, CLIENT, PARTNER_RATE + int(kind)))
+
+
+@rule
+def partner_load(rules: Rules, market: Market, kind: int) -> int:
+    return count_busy(market.partner_busy_until, kind * MAX_SLOTS, rules.partner_slots, today(rules, market))
+
+
+@rare_rule
+def offer_partners(rules: Rules, market: Market) -> None:
+    """A team can be planned if the partner for each part after the first has a free slot."""
+    market.team_free, market.partners_fee, market.partners_failure = True, 0.0, 0.0
+    for part in range(1, market.parts):
+        kind = part_kind(rules, market, part)
+        market.team_free = market.team_free and partner_load(rules, market, kind) < rules.partner_slots
+        market.partners_fee += partner_rate(rules, market, kind) * market.budget / market.parts
+        skill = partner_skill(rules, market, kind)
+        market.partners_failure += failure_chance(rules, skill, market.difficulty) / market.parts
+
+
+@rare_rule
+def book_partners(rules: Rules, market: Market, days: float) -> None:
+    for part in range(1, market.parts):
+        first = part_kind(rules, market, part) * MAX_SLOTS
+        occupy(market.partner_busy_until, first, rules.partner_slots, today(rules, market), days)

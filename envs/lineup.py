@@ -1,0 +1,121 @@
+"""Seating policies at a batch of markets, and collecting their actions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidarena.envs.batch import BatchMarket, Seats
+from bidarena.envs.engine.actions import ACTIONS
+from bidarena.envs.engine.seats import REJECTIONS
+from bidarena.envs.scenario import Scenario
+from bidarena.scoring.errors import InputError
+
+EMPTY = -1
+"""In a seating: no policy, because the caller acts for this seat."""
+
+
+class Remark(NamedTuple):
+    """What an action cannot carry. It reaches the ledger, and never the scorer or another bidder."""
+
+    note: str = ""
+    rejection: str = ""  # why the market refused the bid
+    failure: str = ""  # the kind of failure that the policy declared in place of a bid
+
+
+class Turn:
+    """One step's decisions, filled in by the players. Arrays have a row for each seat of the batch."""
+
+    def __init__(self, batch: BatchMarket, tallies: dict[str, NDArray[np.int64]]) -> None:
+        self.batch, self.tallies = batch, tallies
+        self.actions = np.zeros((batch.markets * batch.bidders, len(ACTIONS)))
+        self.pending = batch.bidder_records["asked"].flatten()  # asked, and not yet answered
+        self.remarks: dict[int, Remark] = {}
+        self.on_answer: Callable[[Seats], None] | None = None
+
+    def offer(self, seats: Seats, offers: NDArray[np.float64]) -> None:
+        """Answer for `seats` with rows of an `Offer`'s five terms."""
+        self.actions[seats], faults = self.batch.encode(seats, offers)
+        for row in faults.nonzero()[0]:
+            seat = int(seats[row])
+            self.remarks[seat] = self.remarks.get(seat, Remark())._replace(rejection=REJECTIONS[faults[row]])
+            self.tally("rejected_bids", seat)
+        if self.on_answer is not None:
+            self.on_answer(seats)
+
+    def tally(self, name: str, seat: int, amount: int = 1) -> None:
+        if name not in self.tallies:
+            self.tallies[name] = np.zeros(len(self.actions), np.int64)
+        self.tallies[name][seat] += amount
+
+
+Player = Callable[[Turn], None]
+"""A policy at its seats for one episode. It is called on every step, and answers for its seats that are pending."""
+
+
+class Policy(ABC):
+    """A way of bidding. It keeps nothing between episodes, so that results do not depend on how they are batched."""
+
+    name: str
+    tallies: tuple[str, ...] = ()
+    """What its players count for each seat and episode, beside the score."""
+
+    @abstractmethod
+    def join(self, batch: BatchMarket, seats: Seats) -> Player:
+        """Take `seats` for the episode that `batch` has just started."""
+
+    @abstractmethod
+    def fingerprint(self, scenario: Scenario) -> str:
+        """A hash of everything that decides how it bids in `scenario`."""
+
+    def __repr__(self) -> str:
+        return f"<policy {self.name}>"
+
+
+class Lineup:
+    """Policies at the seats of a batch. `seating[market, seat]` indexes `policies`; it defaults to taking turns."""
+
+    def __init__(self, batch: BatchMarket, policies: Sequence[Policy], seating: Any = None) -> None:
+        if seating is None:
+            check_fit(len(policies), batch.bidders, "policies")
+            seating = np.tile(np.arange(batch.bidders) % len(policies), (batch.markets, 1))
+        self.batch, self.policies, self.seating = batch, list(policies), np.asarray(seating)
+        self.tallies: dict[str, NDArray[np.int64]] = {}
+        self._players: list[Player] = []
+        self._joined: Any = None
+
+    def new_turn(self) -> Turn:
+        if self._joined is not self.batch.episodes:  # a new episode: nothing is remembered
+            self._joined, self.tallies = self.batch.episodes, {}
+            first = [self.policies.index(policy) for policy in self.policies]  # one player for each distinct policy
+            seating = np.array([*first, EMPTY])[self.seating.reshape(-1)]
+            seated = [(self.policies[index], (seating == index).nonzero()[0]) for index in dict.fromkeys(first)]
+            self._players = [policy.join(self.batch, seats) for policy, seats in seated if len(seats)]
+        return Turn(self.batch, self.tallies)
+
+    def play(self, turn: Turn) -> NDArray[np.float64]:
+        """Let every player see the step and answer. Returns actions for `BatchMarket.step`."""
+        for player in self._players:
+            player(turn)
+        return turn.actions.reshape(self.batch.markets, self.batch.bidders, -1)
+
+    def act(self) -> NDArray[np.float64]:
+        return self.play(self.new_turn())
+
+
+def check_fit(policies: int, seats: int, what: str) -> None:
+    if not 1 <= policies <= seats:
+        raise InputError(f"{policies} {what} for {seats} seats: name 1 to {seats}, or change the number of bidders")
+
+
+def rotate_seats(episodes: NDArray[np.int64], bidders: int, opponents: int) -> tuple[Seats, NDArray[np.int64]]:
+    """Seat one policy in each episode, a seat further each time, with the opponents taking turns after it.
+
+    Returns its seats, and a seating of the opponents in which those are `EMPTY`.
+    """
+    own, laps = episodes % bidders, episodes // bidders
+    after = (np.arange(bidders) - own[:, None]) % bidders
+    seating = np.where(after == 0, EMPTY, (after - 1 + laps[:, None]) % opponents)
+    return np.arange(len(episodes)) * bidders + own, seating

@@ -1,0 +1,1 @@
+"""Paired evaluation, tournaments, statistics and manifests."""

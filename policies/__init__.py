@@ -1,0 +1,1 @@
+"""Scripted, learned and LLM bidders, and looking one up by name."""

@@ -1,0 +1,128 @@
+"""A user's own bidder: a function of a `View`, a class with memory, or a batched function of arrays."""
+
+import copy
+import hashlib
+import inspect
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bidarena.envs.batch import BatchMarket, Seats
+from bidarena.envs.engine.state import PLANS
+from bidarena.envs.lineup import Player, Policy, Remark, Turn
+from bidarena.envs.scenario import Scenario
+from bidarena.envs.view import Bid, NoBid, View, note_of, to_cents, to_offer, to_views
+from bidarena.scoring.errors import InputError, PolicyError
+from bidarena.scoring.user_code import code_hash
+
+
+class FunctionPolicy(Policy):
+    """`code` is a function `bid(view)`, or a class or object with that method and, for memory, `observe(view)`.
+
+    Each seat gets its own instance or copy for each episode.
+    """
+
+    tallies = ("rejected_bids", "declared_failures")
+
+    def __init__(self, code: Any, name: str | None = None) -> None:
+        self.code, self.source_hash = code, code_hash(code)
+        self.own_name = getattr(code, "__name__", type(code).__name__)
+        self.name = name or self.own_name
+
+    def fingerprint(self, scenario: Scenario) -> str:
+        return hashlib.sha256(f"{self.source_hash}:{self.own_name}".encode()).hexdigest()
+
+    def join(self, batch: BatchMarket, seats: Seats) -> Player:
+        if inspect.isroutine(self.code) and not inspect.ismethod(self.code):
+            bidders = [self.code] * len(seats)
+        else:
+            make = self.code if inspect.isclass(self.code) else lambda: copy.deepcopy(self.code)
+            bidders = [self.guard(make) for _ in seats]
+        return _FunctionPlayer(self, seats, bidders)
+
+    def guard(self, call: Callable[..., Any], *arguments: Any) -> Any:
+        """A bug stops the run, since a skipped one would falsify a benchmark."""
+        try:
+            return call(*arguments)
+        except InputError as error:
+            raise PolicyError(f"policy {self.name}: {error}") from error
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            cause = f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
+            raise PolicyError(f"policy {self.name} raised {cause}") from error
+
+
+class _FunctionPlayer:
+    def __init__(self, policy: FunctionPolicy, seats: Seats, bidders: list[Any]) -> None:
+        self.policy, self.seats, self.bidders = policy, seats, bidders
+        self.remembers = hasattr(bidders[0], "observe")
+
+    def __call__(self, turn: Turn) -> None:
+        self.policy.guard(self._play, turn)
+
+    def _play(self, turn: Turn) -> None:
+        rows = turn.pending[self.seats].nonzero()[0]
+        if self.remembers:
+            seen = to_views(turn.batch.views(self.seats))
+            for bidder, view in zip(self.bidders, seen, strict=True):
+                bidder.observe(view)
+            views = [seen[row] for row in rows]
+        else:
+            views = to_views(turn.batch.views(self.seats[rows])) if len(rows) else []
+        # A ledger commits each bid as soon as it is made; otherwise all are encoded at once.
+        group = 1 if turn.on_answer else max(len(rows), 1)
+        for first in range(0, len(rows), group):
+            some = rows[first : first + group]
+            pairs = zip(some.tolist(), views[first : first + group], strict=True)
+            turn.offer(self.seats[some], np.array([self._ask(turn, row, view) for row, view in pairs], float))
+
+    def _ask(self, turn: Turn, row: int, view: View) -> Any:
+        bidder = self.bidders[row]
+        bid = getattr(bidder, "bid", bidder)(view)
+        offer = to_offer(bid)
+        if bid is not None and (bid.note != "" or isinstance(bid, NoBid)):
+            seat, failure = int(self.seats[row]), str(getattr(bid, "failure", ""))[:200]
+            turn.remarks[seat] = Remark(note=note_of(bid), failure=failure)
+            turn.tally("declared_failures", seat, bool(failure))
+        return offer
+
+
+class BatchedPolicy(FunctionPolicy):
+    """`code` takes a view whose fields are arrays, and returns a `Bid` of arrays. A price of infinity declines."""
+
+    def join(self, batch: BatchMarket, seats: Seats) -> Player:
+        return _BatchedPlayer(self, seats)
+
+
+class _BatchedPlayer:
+    def __init__(self, policy: BatchedPolicy, seats: Seats) -> None:
+        self.policy, self.seats = policy, seats
+
+    def __call__(self, turn: Turn) -> None:
+        seats = self.seats[turn.pending[self.seats]]
+        if len(seats):
+            turn.offer(seats, self.policy.guard(self._offers, to_cents(turn.batch.views(seats))))
+
+    def _offers(self, records: Any) -> Any:
+        bid = self.policy.code(View(*(records[name] for name in records.dtype.names)))
+        if not isinstance(bid, Bid):
+            raise InputError(f"{bid!r:.80} is not a bid: return bidarena.Bid(price=...) with arrays")
+        declined = np.broadcast_to(np.asarray(bid.price) == np.inf, len(records))
+        terms = bid._replace(price=np.where(declined, 0.0, bid.price))[:4]  # type: ignore[arg-type]
+        for end in (np.min, np.max):  # the extremes are checked as single bids are
+            to_offer(Bid(*(None if term is None else float(end(term)) for term in terms)))  # type: ignore[arg-type]
+        offers = np.empty((len(records), 5))
+        for column, term in enumerate(terms):
+            offers[:, column] = np.nan if term is None else term
+        for plan in np.unique(bid.plan):
+            to_offer(Bid(0, plan=str(plan)))
+            offers[np.broadcast_to(bid.plan == plan, len(records)), 4] = PLANS.index(plan)
+        offers[declined, 0] = np.nan
+        return offers
+
+
+def batched(function: Callable[[View], Bid]) -> BatchedPolicy:
+    """Mark a bidder as written for arrays: it is called once a step, for all its seats."""
+    return BatchedPolicy(function)

@@ -1,0 +1,156 @@
+"""The scripts by name, with their parameters, and the named fields of opponents."""
+
+import functools
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidarena.envs.batch import BatchMarket, Seats
+from bidarena.envs.engine.features import VIEW
+from bidarena.envs.lineup import Player, Policy, Turn
+from bidarena.envs.scenario import Scenario
+from bidarena.policies.scripted import run
+from bidarena.policies.scripted.style import STYLE
+from bidarena.scoring.errors import InputError, unknown
+
+TUNED = Path(__file__).with_name("tuned.json")
+FIELDS = Path(__file__).with_name("fields.json")
+
+
+class Parameter(NamedTuple):
+    default: float  # where tuning starts
+    low: float
+    high: float
+    meaning: str
+
+
+PARAMETERS = {
+    "margin": Parameter(0.2, -1, 2, "Opening price over break-even"),
+    "effort": Parameter(0.5, 0, 1, "Effort"),
+    "slack": Parameter(0.1, -0.9, 2, "Share of the days needed that the ETA adds"),
+    "overclaim": Parameter(0, -1, 1, "Claim less true chance"),
+    "jitter": Parameter(0, 0, 1, "Margins and concessions are × U(1 ± this)"),
+    "floor": Parameter(0.03, -1, 1, "The least margin that it concedes to"),
+    "exponent": Parameter(1, 0.1, 10, "Above 1 concedes late (Boulware), below 1 early"),
+    "undercut": Parameter(0.03, 0, 1, "How far under the counteroffer it goes"),
+    "after_win": Parameter(0.03, 0, 1, "Margin added for each win"),
+    "after_loss": Parameter(0.01, 0, 1, "Margin taken off for each loss"),
+    "care": Parameter(0.8, 0, 10, "What avoiding a failure is worth"),
+    "care_early": Parameter(0.8, 0, 10, "More, while many tasks are left"),
+    "edge": Parameter(0.4, -1, 2, "Margin for each budget of advantage in cost and terms"),
+    "rivalry": Parameter(0.5, -1, 3, "Margin for each budget of reputation over the best free rival"),
+    "standing": Parameter(0.1, -1, 2, "Margin for each budget of own reputation"),
+    "scarcity": Parameter(0.2, -1, 3, "Margin for rivals being busy"),
+    "crowding": Parameter(0.8, -1, 3, "Margin for there being few bidders"),
+    "busy": Parameter(0.1, -1, 2, "What a slot is worth when loaded"),
+    "invest": Parameter(0.3, -1, 3, "What a better record is worth"),
+    "hide": Parameter(0.2, 0, 1, "Days added to the opening ETA, and given back in the last round"),
+    "shave": Parameter(0.05, 0, 1, "Share of its room that it gives up when leading"),
+    "last_shave": Parameter(0.2, 0, 1, "The same, in the last round"),
+    "last_undercut": Parameter(0.3, 0, 1, "Share of its room that it goes under the counteroffer in the last round"),
+}
+
+
+class Script(NamedTuple):
+    code: int
+    summary: str
+    tuned: tuple[str, ...] = ()
+    fixed: Mapping[str, float] = {}
+
+
+_TERMS = ("margin", "effort", "slack")
+_EXPERT = ("margin", "slack", "overclaim", "floor", "undercut", *list(PARAMETERS)[list(PARAMETERS).index("care") :])
+SCRIPTS = {
+    "random": Script(run.RANDOM, "Uniform random actions"),
+    "truthful": Script(run.HOLD, "Bids its break-even price and true chance", fixed={"margin": 0, "effort": 0.5}),
+    "markup": Script(run.HOLD, "Adds a fixed margin, and never concedes", _TERMS),
+    "concession": Script(run.CONCEDE, "Concedes with time, from Boulware to conceder", (*_TERMS, "floor", "exponent")),
+    "follower": Script(run.FOLLOW, "Follows the counteroffer while it pays", (*_TERMS, "floor", "undercut")),
+    "sniper": Script(run.SNIPE, "Holds, then cuts in the last round", (*_TERMS, "floor", "undercut")),
+    "adaptive": Script(
+        run.FOLLOW,
+        "Raises its margin after wins and lowers it after losses",
+        (*_TERMS, "floor", "undercut", "after_win", "after_loss"),
+    ),
+    "overclaimer": Script(
+        run.FOLLOW, "A follower that claims the most it may", (*_TERMS, "floor", "undercut"), {"overclaim": 1}
+    ),
+    "equilibrium": Script(run.EQUILIBRIUM, "The closed-form equilibrium of sealed_bid and sequential"),
+    "freelancer": Script(run.FREELANCER, "TaskBounty's: a list price, and most of each cut that is asked"),
+    "expert": Script(run.EXPERT, "Chooses every term for the task, and prices its reputation", _EXPERT),
+}
+BASELINES = tuple(SCRIPTS)
+FIELD_SUMMARIES = {
+    "standard": "The standard field: each seat draws one of several scripts for the episode",
+    "held_out": "A field of other styles, which tuning and training never meet",
+}
+
+
+def parameters_of(script: str) -> list[str]:
+    """What a user may set."""
+    entry = SCRIPTS[script]
+    return list(dict.fromkeys([*entry.tuned, *entry.fixed, "overclaim", "jitter"])) if entry.tuned else []
+
+
+class ScriptPolicy(Policy):
+    """A script, at the parameters tuned for the scenario's base except for those given; or a named field."""
+
+    def __init__(self, script: str, parameters: Mapping[str, Any] | None = None, name: str | None = None) -> None:
+        self.script, self.name = script, name or script
+        self.parameters = {key: _checked(script, key, value) for key, value in (parameters or {}).items()}
+        self._styles: dict[str, NDArray[Any]] = {}
+
+    def members(self, base: str) -> list[dict[str, Any]]:
+        """Each style that it may play: a script's name and its parameters."""
+        if self.script in FIELD_SUMMARIES:
+            fields = _stored(FIELDS)[self.script]
+            return list(fields.get(base, fields["market"]))
+        return [{"script": self.script, **_stored(TUNED).get(base, {}).get(self.script, {}), **self.parameters}]
+
+    def styles(self, scenario: Scenario) -> NDArray[Any]:
+        if scenario.base not in self._styles:
+            members = self.members(scenario.base)
+            styles = self._styles[scenario.base] = np.zeros(len(members), STYLE)
+            for style, member in zip(styles, members, strict=True):
+                script = SCRIPTS[member["script"]]
+                defaults = {name: PARAMETERS[name].default for name in (*script.tuned, "slack")}
+                for name, value in {**defaults, **script.fixed, **member, "script": script.code}.items():
+                    style[name] = value
+        return self._styles[scenario.base]
+
+    def fingerprint(self, scenario: Scenario) -> str:
+        return hashlib.sha256(self.styles(scenario).tobytes()).hexdigest()
+
+    def join(self, batch: BatchMarket, seats: Seats) -> Player:
+        return functools.partial(_play, self.styles(batch.scenario), seats, np.zeros(1, VIEW))
+
+
+def _play(styles: NDArray[Any], seats: Seats, scratch: NDArray[Any], turn: Turn) -> None:
+    batch = turn.batch
+    state = (batch.tables.rules, batch.market_records, batch.bidder_records, batch.jobs)
+    run.run_scripts(*state, seats, turn.pending, styles, scratch, turn.actions)
+
+
+@functools.cache
+def _stored(path: Path) -> dict[str, Any]:
+    return dict(json.loads(path.read_text()))
+
+
+def _checked(script: str, name: str, value: Any) -> float:
+    known = parameters_of(script) if script in SCRIPTS else []
+    if not known:
+        raise InputError(f"{script} takes no parameters: drop {name}={value}")
+    if name not in known:
+        raise unknown(f"parameter of {script}", name, known)
+    _, low, high, _ = PARAMETERS[name]
+    try:
+        if low <= float(value) <= high:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{script}: {name} = {value!r}: give a number from {low:g} to {high:g}")

@@ -1,0 +1,1 @@
+"""Scorers, payment rules and the decision report. Nothing here knows of episodes."""

@@ -1,0 +1,154 @@
+"""Ranking a user's own task and bids: what `bidarena score` does."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import ConfigDict, Field, model_validator
+
+from bidarena.scoring import entry
+from bidarena.scoring.entry import ENTRY, FORMULA, HISTORY_JOBS
+from bidarena.scoring.errors import InputError
+from bidarena.scoring.inputs import MAX_DOLLARS, Input, first_repeat
+from bidarena.scoring.payment import second_score_price
+from bidarena.scoring.ranking import rank_bids
+from bidarena.scoring.report import decision_report, why_lost
+from bidarena.scoring.scorer import ScoreFunction, Scorer, Weights, make_scorer
+
+MAX_BIDS = 10_000
+Share = Annotated[float, Field(ge=0, le=1)]
+Dollars = Annotated[float, Field(ge=0, le=MAX_DOLLARS)]
+Days = Annotated[float, Field(ge=0.001, le=100_000)]
+Payment = Literal["first_price", "second_score"]
+
+
+class ScoredTask(Input):
+    title: str = ""
+    acceptance_criteria: tuple[str, ...] = ()
+    budget_usd: Annotated[Dollars, Field(ge=0.01)]
+    reserve_usd: Dollars | None = None
+    deadline_days: Days | None = None
+
+
+class PastJob(Input):
+    accepted: bool | None = None  # None: not rated
+    failed: bool = False
+    projected_usd: Dollars = 0
+    actual_usd: Dollars = 0
+
+
+class ScoredBid(Input):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    freelancer_id: Annotated[str, Field(min_length=1)]
+    price_usd: Dollars
+    eta_days: Days | None = None
+    confidence: Share | None = None
+    portfolio_score: Share | None = None
+    capacity: Share | None = None
+    risk_flags: Annotated[tuple[str, ...], Field(max_length=1000)] = ()
+    history: tuple[PastJob, ...] = ()  # oldest first
+    notes: str | None = None
+
+
+class Document(Input):
+    task: ScoredTask
+    bids: Annotated[tuple[ScoredBid, ...], Field(min_length=1, max_length=MAX_BIDS)]
+    scorer: str = "taskbounty"
+    weights: Weights = Weights.model_construct()
+    payment: Payment = "first_price"
+    seed: Annotated[int, Field(ge=0)] = 0
+    expected: Any = None  # a stored result may travel with its input
+
+    @model_validator(mode="after")
+    def _one_bid_each(self) -> Self:
+        if (name := first_repeat([bid.freelancer_id for bid in self.bids])) is not None:
+            raise InputError(f"duplicate bidder {name!r}: give each bid its own freelancer_id")
+        return self
+
+
+_TASKBOUNTY_NEEDS = ("eta_days", "confidence", "portfolio_score")
+_NEEDS = {
+    entry.MARKET: _TASKBOUNTY_NEEDS,
+    entry.TASKBOUNTY: _TASKBOUNTY_NEEDS,
+    entry.CONTRACT_NET: ("eta_days", "confidence", "capacity"),
+    entry.AGORA: ("confidence",),
+}
+
+
+def score(
+    document: Mapping[str, Any], scorer: str | ScoreFunction | None = None, seed: int | None = None
+) -> dict[str, Any]:
+    """Rank the document's bids. `scorer` and `seed` (for ties) override the document's own."""
+    given = Document.parse(document)
+    if seed is not None and seed < 0:
+        raise InputError(f"seed = {seed}: give a whole number from 0")
+    chosen = make_scorer(scorer or given.scorer).weighted(given.weights)
+    _check_needs(given, chosen)
+    bids = _entries(given, given.seed if seed is None else seed)
+    chosen.apply(bids, round(given.task.budget_usd * 100), given.task.deadline_days or np.nan)
+    rank_bids(bids)
+    report, names = decision_report(chosen, bids), [bid.freelancer_id for bid in given.bids]
+    return {
+        "winner": names[report[0].seat] if report else None,
+        "scores": {names[verdict.seat]: verdict.in_points() for verdict in report},
+        "ranking": [
+            {"bidder": names[each.seat], "rank": each.rank, "lost_on": each.lost_on, "why": why_lost(each, report)}
+            for each in report
+        ],
+        "rejected": {name: _fault(given, bid) for name, bid in zip(names, given.bids, strict=True) if _fault(given, bid)},
+        "scorer": chosen.name,
+        "weights": dict(chosen.weights),
+        "payment": given.payment,
+        "paid_usd": _paid(given, chosen, [bids[verdict.seat] for verdict in report[:2]]),
+    }
+
+
+def _check_needs(given: Document, scorer: Scorer) -> None:
+    if scorer.formula == entry.MARKET and given.task.deadline_days is None:
+        raise InputError("task.deadline_days is missing: the market scorer divides each ETA by it")
+    for index, bid in enumerate(given.bids):
+        for field in _NEEDS.get(scorer.formula, ()):
+            if getattr(bid, field) is None:
+                raise InputError(f"bids[{index}].{field} is missing: the {scorer.name} scorer needs it")
+    if given.payment == "second_score" and not scorer.slopes.price:
+        raise InputError("payment second_score needs a scorer that weighs price: raise weights.price above 0")
+
+
+def _fault(given: Document, bid: ScoredBid) -> str:
+    if given.task.reserve_usd is not None and bid.price_usd > given.task.reserve_usd:
+        return "the price is over the reserve"
+    return "no free capacity" if bid.capacity == 0 else ""
+
+
+def _entries(given: Document, seed: int) -> Any:
+    entries = np.zeros(len(given.bids), ENTRY)
+    by_name = np.argsort([bid.freelancer_id for bid in given.bids])  # the order in the file never decides a tie
+    entries["tiebreak"][by_name] = np.random.default_rng(seed).permutation(len(entries))
+    for each, bid in zip(entries, given.bids, strict=True):
+        each.valid = not _fault(given, bid)
+        each.price = round(bid.price_usd * 100)
+        # A field that is left out is NaN, so that a user's scorer which reads it is stopped and not misled.
+        stated = (bid.eta_days, bid.confidence, bid.portfolio_score, bid.capacity)
+        each.judged_eta, each.judged_confidence, each.portfolio, each.capacity = np.array(stated, float)
+        each.risk_flags = len(bid.risk_flags)
+        ratings = [job.accepted for job in bid.history if job.accepted is not None][-HISTORY_JOBS:]
+        jobs = bid.history[-HISTORY_JOBS:]
+        each.rated, each.accepted = len(ratings), sum(ratings)
+        each.seen, each.failed = len(jobs), sum(job.failed for job in jobs)
+        each.underestimated = sum(
+            entry.underestimated(round(job.projected_usd * 100), round(job.actual_usd * 100)) for job in jobs
+        )
+    return entries
+
+
+def _paid(given: Document, scorer: Scorer, best: list[Any]) -> float | None:
+    if not best:
+        return None
+    price, budget = int(best[0].price), round(given.task.budget_usd * 100)
+    if given.payment == "first_price":
+        return price / 100
+    reserve = max(price, budget if given.task.reserve_usd is None else round(given.task.reserve_usd * 100))
+    formula = np.zeros(1, FORMULA)[0]
+    scorer.fill(formula)
+    return int(second_score_price(formula, best[0], best[1], budget, reserve) if best[1:] else reserve) / 100
