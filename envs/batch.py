@@ -78,7 +78,9 @@ class BatchMarket:
         if stream not in STREAMS:
             raise unknown("stream", stream, STREAMS)
         self.stream, self.autoreset = stream, autoreset
-        threads = whole_number("threads", min(processors(), MAX_THREADS) if threads is None else threads, 1, MAX_THREADS)
+        threads = whole_number(
+            "threads", min(processors(), MAX_THREADS) if threads is None else threads, 1, MAX_THREADS
+        )
         self.threads = max(1, min(threads, self.markets * self.bidders // SEATS_PER_THREAD))
         self.episode_steps = self.scenario.tasks * self.scenario.steps_per_task
         self.watchers: list[Watcher] = []
@@ -160,7 +162,9 @@ class BatchMarket:
 
     def observe_seats(self, seats: Seats) -> Observations:
         observations = np.empty((len(seats), len(OBSERVED)), np.float32)
-        observe_seats(self.tables.rules, self.market_records, self.bidder_records, seats, observations.view(OBSERVATION))
+        observe_seats(
+            self.tables.rules, self.market_records, self.bidder_records, seats, observations.view(OBSERVATION)
+        )
         return observations
 
     def views(self, seats: Seats) -> NDArray[Any]:

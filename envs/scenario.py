@@ -13,8 +13,6 @@ from bidarena.scoring.errors import InputError, unknown
 from bidarena.scoring.inputs import Input, first_repeat, read_toml, respell, spelling
 from bidarena.scoring.scorer import SCORERS, Scorer, Weights, make_scorer
 
-VERSION = 0
-"""The environment's version, the N of `Market-vN`. It rises with any change that can alter results."""
 MAX_BIDDERS, MAX_TASKS, MAX_ROUNDS = 256, 100_000, 100
 BuiltIn = Literal["market", "sealed_bid", "sequential", "taskbounty", "contract_net", "agora"]
 BUILT_IN: tuple[str, ...] = get_args(BuiltIn)
@@ -66,7 +64,9 @@ class Scenario(Input):
     load_slowdown: Factor = _(0.3, "Days grow by this share for each job held")
     effort_cost: Factor = _(0.6, "Cost is × (1 + this × effort²)")
     effort_effect: Share = _(0.7, "Chance of failure is × (1 − this × effort × (2 − effort))")
-    failure_base: Share = _(0.58, "Failure = this − `failure_per_skill` × skill + `failure_per_difficulty` × difficulty")
+    failure_base: Share = _(
+        0.58, "Failure = this − `failure_per_skill` × skill + `failure_per_difficulty` × difficulty"
+    )
     failure_per_skill: Share = _(0.45, "See `failure_base`")
     failure_per_difficulty: Share = _(0.2, "See `failure_base`")
 

@@ -96,7 +96,9 @@ def score(
             {"bidder": names[each.seat], "rank": each.rank, "lost_on": each.lost_on, "why": why_lost(each, report)}
             for each in report
         ],
-        "rejected": {name: _fault(given, bid) for name, bid in zip(names, given.bids, strict=True) if _fault(given, bid)},
+        "rejected": {
+            name: _fault(given, bid) for name, bid in zip(names, given.bids, strict=True) if _fault(given, bid)
+        },
         "scorer": chosen.name,
         "weights": dict(chosen.weights),
         "payment": given.payment,

@@ -211,7 +211,9 @@ def _run(
     except Exception as error:
         raise InputError(f"scorer {name} failed: {type(error).__name__}: {error}") from error
     if not 1 <= len(terms) <= MAX_TERMS or "total" in terms:
-        raise InputError(f"scorer {name} returned {list(terms)}: return 1 to {MAX_TERMS} terms, and leave out the total")
+        raise InputError(
+            f"scorer {name} returned {list(terms)}: return 1 to {MAX_TERMS} terms, and leave out the total"
+        )
     for key, term in terms.items():
         if term.shape != valid.shape or not np.abs(term).max() <= MAX_POINTS:
             raise InputError(f"scorer {name}: term {key!r} must hold a number within ±{MAX_POINTS:,} for each bid")

@@ -65,7 +65,7 @@ def encode(rules: Rules, market: Market, bidder: Bidder, offer: Offer, action: l
     action[actions.ETA] = action_for(etas, eta)
     action[actions.CONFIDENCE] = action_for(claims, claim)
     action[actions.EFFORT] = action_for(Span(0.0, DEFAULT_EFFORT, 1.0), effort)
-    action[actions.PLAN] = float(plan == PARALLEL) - float(plan == SEQUENTIAL)
+    action[actions.PLAN] = int(plan == PARALLEL) - int(plan == SEQUENTIAL)
     return ACCEPTED
 
 

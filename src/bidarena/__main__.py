@@ -1,0 +1,3 @@
+from bidarena.cli import main
+
+main()

@@ -1,0 +1,39 @@
+"""The command line. Each module in `commands` holds one command, and imports the engine only when it runs."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+import bidarena
+from bidarena.cli import commands
+from bidarena.scoring.errors import InputError
+from bidarena.scoring.text import printable
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+for _, _name, _ in pkgutil.iter_modules(commands.__path__):
+    app.command(_name)(importlib.import_module(f"{commands.__name__}.{_name}").command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"bidarena {bidarena.__version__} ({bidarena.ENV_ID})")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None:
+    """A market in which bidders bid, negotiate, deliver and get paid. Start with `bidarena play`."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="bidarena")
+    except InputError as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
