@@ -28,6 +28,8 @@ SEATS_PER_THREAD = 4096  # a smaller share takes less time than waking a thread 
 
 Observations = NDArray[np.float32]
 Rewards = NDArray[np.float32]
+Seed = int | Sequence[int] | None
+"""A list gives each market a seed of its own, as if it were a batch of one."""
 Seats = NDArray[np.int64]
 """Seats across a batch, each numbered market × bidders + seat."""
 
@@ -85,7 +87,7 @@ class BatchMarket:
         self.episode_steps = self.scenario.tasks * self.scenario.steps_per_task
         self.watchers: list[Watcher] = []
 
-        self.seed: int | None = None
+        self.seed: Any = None
         self.episodes = np.empty(0, np.int64)  # the number of the episode that each market is playing
         self.steps = 0  # taken in this episode
         self._next_episode = 0
@@ -101,26 +103,24 @@ class BatchMarket:
     def over(self) -> bool:
         return self.steps == self.episode_steps
 
-    def reset(self, seed: int | None = None) -> Observations:
+    def reset(self, seed: Seed = None) -> Observations:
         """Start the seed's first episodes or, without a seed, the next ones."""
         self.start(seed)
         return self.observe()
 
-    def start(self, seed: int | None = None, episodes: Sequence[int] | NDArray[np.int64] | None = None) -> None:
+    def start(self, seed: Seed = None, episodes: Sequence[int] | NDArray[np.int64] | None = None) -> None:
         """`reset` without the observation. `episodes` picks each market's episode by number."""
-        if seed is not None:
-            self.seed, self._next_episode = check_seed(seed), 0
-        elif self.seed is None:
-            self.seed = secrets.randbits(63)
-        if episodes is None:
-            episodes = np.arange(self._next_episode, self._next_episode + self.markets)
-        elif len(episodes) != self.markets:
+        if episodes is not None and len(episodes) != self.markets:
             raise InputError(f"{len(episodes)} episodes for {self.markets} markets: give one for each")
+        if seed is not None or self.seed is None:
+            self._set_seed(secrets.randbits(63) if seed is None else seed)
+        if episodes is None:
+            episodes = self._next_episode + np.arange(self.markets) * (len(self._run_keys) == 1)
         self.episodes = np.array(episodes, np.int64)
         self._next_episode, self.steps = int(self.episodes[-1]) + 1, 0
         for records in (self.market_records, self.bidder_records, self.books, self.jobs):
             records.view(np.uint8).fill(0)
-        key_episodes(_run_key(self.seed, self.stream), self.episodes, self.market_records)
+        key_episodes(self._run_keys, self.episodes, self.market_records)
         self.run(engine.ENROL | engine.ANNOUNCE)
         for watcher in self.watchers:
             watcher.started(self)
@@ -130,7 +130,7 @@ class BatchMarket:
         if self.autoreset and self.steps + 1 == self.episode_steps:
             rewards = self.advance(actions)
             return self.reset(), rewards, np.ones(self.markets, bool)
-        observations = np.empty((*self._shape, len(OBSERVED)), np.float32)
+        observations = self.blank_observations()
         rewards = self.advance(actions, observations)
         return observations, rewards, np.full(self.markets, self.over)
 
@@ -154,9 +154,12 @@ class BatchMarket:
             watcher.moved_on(self)
         return rewards
 
+    def blank_observations(self) -> Observations:
+        return np.empty((self.markets, self.bidders, len(OBSERVED)), np.float32)
+
     def observe(self) -> Observations:
         self._check_started()
-        observations = np.empty((*self._shape, len(OBSERVED)), np.float32)
+        observations = self.blank_observations()
         self.run(engine.OBSERVE, observations=observations.view(OBSERVATION))
         return observations
 
@@ -202,6 +205,14 @@ class BatchMarket:
         for share in running:
             share.result()
 
+    def _set_seed(self, seed: int | Sequence[int]) -> None:
+        seeds = [check_seed(each) for each in (seed if isinstance(seed, list | tuple) else [seed])]
+        if isinstance(seed, list | tuple) and len(seeds) != self.markets:
+            raise InputError(f"{len(seeds)} seeds for {self.markets} markets: give one number, or one for each")
+        digests = (hashlib.sha256(f"{self.stream}:{each}".encode()).digest()[:8] for each in seeds)
+        self._run_keys = np.frombuffer(b"".join(digests), "<u8").astype(np.uint64)
+        self.seed, self._next_episode = seeds if len(seeds) > 1 else seeds[0], 0
+
     def _take_bids(self, actions: NDArray[np.float64]) -> None:
         if self._user_scorer is None:
             self.run(engine.TAKE_BIDS, actions)
@@ -218,10 +229,13 @@ class BatchMarket:
         if not len(self.episodes):
             raise InputError("no episode has started: call reset() first")
 
-    def _checked(self, actions: ArrayLike) -> NDArray[np.float64]:
+    def check_running(self) -> None:
         self._check_started()
-        if self.over:
+        if self.steps == self.episode_steps:
             raise InputError("step after the end of the episode: call reset() first")
+
+    def _checked(self, actions: ArrayLike) -> NDArray[np.float64]:
+        self.check_running()
         checked = as_actions(actions, (*self._shape, len(ACTIONS)))
         if not all_finite(checked.reshape(-1)):
             market, seat, term = np.argwhere(~np.isfinite(checked))[0]
@@ -243,11 +257,6 @@ def as_actions(actions: ArrayLike, shape: tuple[int, ...], name: str = "actions"
 
 def processors() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@functools.lru_cache(maxsize=64)
-def _run_key(seed: int, stream: str) -> np.uint64:
-    return np.frombuffer(hashlib.sha256(f"{stream}:{seed}".encode()).digest(), "<u8")[0]
 
 
 @functools.cache

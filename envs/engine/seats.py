@@ -1,7 +1,6 @@
 """What policies need of the engine: views of some seats, and the actions that make given bids."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from bidarena.envs.engine import actions
@@ -20,7 +19,7 @@ from bidarena.envs.engine.observe import describe, observation_scale, observe
 from bidarena.envs.engine.quote import break_even, quote, tenths, thousandths
 from bidarena.envs.engine.rules import DEFAULT_EFFORT, Rules
 from bidarena.envs.engine.state import PARALLEL, SEQUENTIAL, SINGLE, Bidder, Market
-from bidarena.scoring.compiled import Key, kernel, rule
+from bidarena.scoring.compiled import kernel, rule
 from bidarena.scoring.formulas import clamp
 
 REJECTIONS = ("", "the price is over the reserve", "the ETA is past the deadline")
@@ -95,13 +94,13 @@ def observe_seats(all_rules: Any, markets: Any, bidders: Any, seats: Any, observ
 
 
 @kernel
-def key_episodes(run_key: Key, episodes: Sequence[int], markets: Any) -> None:
+def key_episodes(run_keys: Any, episodes: Any, markets: Any) -> None:
     for index in range(len(markets)):
-        markets[index].episode_key = subkey(run_key, episodes[index])
+        markets[index].episode_key = subkey(run_keys[min(index, len(run_keys) - 1)], episodes[index])
 
 
 @kernel
-def all_finite(values: Sequence[float]) -> bool:
+def all_finite(values: Any) -> bool:
     finite = True
     for index in range(len(values)):
         finite &= abs(values[index]) < math.inf

@@ -14,8 +14,8 @@ from bidarena.scoring.text import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-for _, _name, _ in pkgutil.iter_modules(commands.__path__):
-    app.command(_name)(importlib.import_module(f"{commands.__name__}.{_name}").command)
+for _module in pkgutil.iter_modules(commands.__path__):
+    app.command(_module.name)(importlib.import_module(f"{commands.__name__}.{_module.name}").command)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,0 +1,68 @@
+"""Building each interface from names. Other keywords override the scenario's fields."""
+
+from typing import TYPE_CHECKING, Any
+
+from gymnasium.vector import AutoresetMode
+
+from bidarena.envs.batch import BatchMarket
+from bidarena.envs.one_seat import OneSeatMarket, VectorMarket
+from bidarena.envs.parallel import AECMarket, ParallelMarket
+from bidarena.envs.scenario import ScenarioLike, make_scenario
+from bidarena.policies.lookup import PolicyLike, make_policies
+from bidarena.scoring.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    from bidarena.training.vec_env import MarketVecEnv
+
+
+def parallel_env(
+    scenario: ScenarioLike = "market", *, render_mode: str | None = None, **overrides: Any
+) -> ParallelMarket:
+    """The game as a PettingZoo Parallel environment, with agents `bidder_0`, `bidder_1`, ..."""
+    return ParallelMarket(make_scenario(scenario, **overrides), render_mode)
+
+
+def env(scenario: ScenarioLike = "market", *, render_mode: str | None = None, **overrides: Any) -> AECMarket:
+    """The same game as a PettingZoo AEC environment."""
+    return AECMarket(parallel_env(scenario, render_mode=render_mode, **overrides))
+
+
+def one_seat_env(
+    scenario: ScenarioLike = "market",
+    *,
+    opponents: PolicyLike = "standard",
+    seat: int | None = None,
+    render_mode: str | None = None,
+    **overrides: Any,
+) -> OneSeatMarket:
+    """What `gymnasium.make` builds."""
+    return OneSeatMarket(make_scenario(scenario, **overrides), make_policies(opponents), seat, render_mode)
+
+
+def vector_env(
+    scenario: ScenarioLike = "market",
+    *,
+    num_envs: int = 1,
+    opponents: PolicyLike = "standard",
+    seat: int | None = None,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    render_mode: str | None = None,
+    **overrides: Any,
+) -> VectorMarket:
+    """What `gymnasium.make_vec` builds."""
+    if render_mode is not None:
+        raise InputError("the batched vector env does not render: pass vectorization_mode='sync' to make_vec")
+    batch = BatchMarket(make_scenario(scenario, **overrides), num_envs, autoreset=False)
+    return VectorMarket(batch, make_policies(opponents), seat, autoreset_mode)
+
+
+def sb3_vec_env(
+    scenario: ScenarioLike = "market", markets: int = 256, *, opponents: PolicyLike = "standard", **overrides: Any
+) -> "MarketVecEnv":
+    """A Stable-Baselines3 `VecEnv` with one learner in each market or, with `opponents=None`, one in every seat."""
+    require_extra("train", "stable_baselines3")
+    from bidarena.envs.seated import Seated
+    from bidarena.training.vec_env import MarketVecEnv
+
+    batch = BatchMarket(make_scenario(scenario, **overrides), markets, autoreset=False, stream="train")
+    return MarketVecEnv(Seated(batch, None if opponents is None else make_policies(opponents)))

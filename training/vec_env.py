@@ -1,0 +1,67 @@
+"""A Stable-Baselines3 `VecEnv` straight over the engine."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
+
+from bidarena.envs import spaces
+from bidarena.envs.batch import Observations, check_seed
+from bidarena.envs.seated import Seated
+
+
+class MarketVecEnv(VecEnv):
+    """One sub-environment for each of the learner's seats. All end on the same step, by termination."""
+
+    render_mode = None
+
+    def __init__(self, seated: Seated) -> None:
+        self.seated, self.batch = seated, seated.batch
+        self._next_seed: int | None = None
+        self._returns = np.zeros(seated.count)
+        super().__init__(seated.count, spaces.observation_space(), spaces.action_space())
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Takes effect at the next `reset`. The markets share the seed and play different episodes of it."""
+        self._next_seed = None if seed is None else check_seed(seed)
+        return [seed] * self.num_envs
+
+    def reset(self) -> Observations:
+        seed, self._next_seed = self._next_seed, None
+        self._returns[:] = 0
+        return self.seated.reset(seed)
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Observations, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        observations, rewards = self.seated.step(self._actions)
+        self._returns += rewards
+        if not self.batch.over:
+            return observations, rewards, np.zeros(self.num_envs, bool), [{} for _ in range(self.num_envs)]
+        steps = self.batch.steps
+        infos = [
+            {"terminal_observation": last, "TimeLimit.truncated": False, "episode": {"r": total, "l": steps}}
+            for last, total in zip(observations, self._returns.tolist(), strict=True)
+        ]
+        self._returns[:] = 0
+        return self.seated.reset(), rewards, np.ones(self.num_envs, bool), infos
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        setattr(self, attr_name, value)
+
+    def env_method(self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any) -> list[Any]:
+        """There are no separate envs, so the method runs once, on this one."""
+        result = getattr(self, method_name)(*arguments, **keywords)
+        return [result for _ in self._get_indices(indices)]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+        """It reports episodes as `Monitor` does."""
+        return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
