@@ -1,0 +1,1 @@
+"""The record of a game: its events, the hash-chained file that holds them, and the story that they tell."""

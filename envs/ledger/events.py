@@ -1,0 +1,296 @@
+"""Turning the engine's records into plain JSON events, whose fields `schema` lists.
+
+What concerns many bidders at once is one event with a table: an object of equally long columns.
+"""
+
+import functools
+from collections import namedtuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidarena.envs import ENV_ID
+from bidarena.envs.batch import BatchMarket, Seats
+from bidarena.envs.engine.quote import quote
+from bidarena.envs.engine.state import BY_FAST_PATH, NOBODY, PLANS, ROUTES
+from bidarena.envs.engine.teams import part_kind, partner_load, partner_rate, partner_skill
+from bidarena.envs.ledger.schema import FORMAT, Event, Seated
+from bidarena.envs.lineup import Lineup, Remark
+from bidarena.scoring.errors import InputError
+from bidarena.scoring.report import decision_report
+
+DIGITS = 4  # of shares that the engine does not round itself
+_NO_REMARK = Remark()
+_CLIENT_ACCOUNTS = (
+    *("awards", "finished", "fast_awards", "fallbacks", "bids_asked"),
+    *("value", "paid", "bidding_cost", "projected", "actual"),
+)
+
+Listener = Callable[[list[Event]], None]
+
+
+class Recorder:
+    """Watches a batch of one, and hands each listener the events as they happen.
+
+    Set `remarks` to a turn's before the step, and its notes, rejections and failures are recorded too.
+    """
+
+    def __init__(self, batch: BatchMarket, *listeners: Listener, policies: Sequence[Seated] = ()) -> None:
+        if batch.markets != 1:
+            raise InputError(f"a batch of {batch.markets} markets cannot be recorded: play one at a time")
+        self.listeners, self.policies = listeners, list(policies)
+        self.remarks: Mapping[int, Remark] = {}
+        self.unrecorded: Seats = np.empty(0, np.int64)  # asked on this step, in the order that their answers go in
+        self._order = np.array([*dict.fromkeys([*(s for p in policies for s in p.seats), *range(batch.bidders)])])
+        self._rules = SimpleNamespace(**_rows(batch.tables.rules)[0]._asdict())
+        self._watching, self._anyone_asked, self._bidding_cost = False, False, 0
+        batch.watchers.append(self)
+
+    def started(self, batch: BatchMarket) -> None:
+        self._watching, self._bidding_cost = True, 0
+        self._emit([_episode(batch, self.policies), *self._call(batch)])
+
+    def decided(self, batch: BatchMarket) -> None:
+        if not self._watching:  # it came in the middle of an episode
+            return
+        market = _rows(batch.market_records)[0]
+        events = self._answers(market, batch.bidder_records[0], len(self.unrecorded))
+        if self._anyone_asked and market.valid_bids:
+            events.append(_scores(batch, market))
+        if (batch.steps + 1) % batch.scenario.steps_per_task == 0:
+            events += _conclusion(batch, market)
+        self._emit(events)
+
+    def moved_on(self, batch: BatchMarket) -> None:
+        if self._watching:
+            self._emit([_end(batch)] if batch.over else list(self._call(batch)))
+
+    def record_early(self, batch: BatchMarket, count: int) -> None:
+        """Record the next `count` answers before the step, from a copy of the batch that has taken them."""
+        self._emit(self._answers(_rows(batch.market_records)[0], batch.bidder_records[0], count))
+
+    def _emit(self, events: list[Event]) -> None:
+        for listener in self.listeners:
+            listener(events)
+
+    def _call(self, batch: BatchMarket) -> Iterator[Event]:
+        """What the market sends out before a step."""
+        market, bidders = _rows(batch.market_records)[0], batch.bidder_records[0]
+        asked = bidders["asked"].nonzero()[0]
+        self.unrecorded, self.remarks = self._order[bidders["asked"][self._order]], {}
+        self._anyone_asked = len(asked) > 0
+        if batch.steps % batch.scenario.steps_per_task == 0:
+            yield _task(batch, self._rules, market)
+        if market.round and len(asked):
+            columns = {"rank": bidders["rank"], "price": bidders["counteroffer"], "eta_days": bidders["counter_eta"]}
+            yield _event("counteroffers", market, round=market.round, bidders=_table(asked, **columns))
+        if not market.round and (market.primary != NOBODY if market.fast_path else market.route != BY_FAST_PATH):
+            route = ROUTES[BY_FAST_PATH if market.fast_path else market.route]
+            cost, self._bidding_cost = market.bidding_cost - self._bidding_cost, market.bidding_cost
+            primary = None if market.primary == NOBODY else market.primary
+            yield _event("routing", market, route=route, primary=primary, asked=asked.tolist(), bidding_cost=cost)
+
+    def _answers(self, market: Any, bidders: NDArray[Any], count: int) -> list[Event]:
+        seats, self.unrecorded = self.unrecorded[:count], self.unrecorded[count:]
+        return [
+            _answer(self._rules, market, seat, bid, self.remarks.get(seat, _NO_REMARK))
+            for seat, bid in zip(seats.tolist(), _rows(bidders.take(seats)), strict=True)
+        ]
+
+
+def seated(lineup: Lineup) -> list[Seated]:
+    """The policies at the first market, in the order that the line-up asks them."""
+    seats: dict[Any, list[int]] = {policy: [] for policy in lineup.policies}
+    for seat, index in enumerate(lineup.seating[0].tolist()):
+        if index >= 0:
+            seats[lineup.policies[index]].append(seat)
+    scenario = lineup.batch.scenario
+    return [Seated(policy.name, policy.fingerprint(scenario), taken) for policy, taken in seats.items() if taken]
+
+
+@functools.cache
+def _row_type(dtype: Any) -> Any:
+    return namedtuple("Row", dtype.names)  # type: ignore[misc]
+
+
+def _rows(records: NDArray[Any]) -> list[Any]:
+    """Records as plain Python values, which are far quicker to read than NumPy's, and are JSON as they stand."""
+    return list(map(_row_type(records.dtype)._make, records.tolist()))
+
+
+def _event(kind: str, market: Any, /, **fields: Any) -> Event:
+    return {"type": kind, "task": market.task, **fields}
+
+
+def _table(seats: Seats, **columns: NDArray[Any]) -> dict[str, list[Any]]:
+    table = {"seat": seats.tolist()}
+    for name, column in columns.items():
+        table[name] = (column[seats].round(DIGITS) if column.dtype.kind == "f" else column[seats]).tolist()
+    return table
+
+
+def _episode(batch: BatchMarket, policies: list[Seated]) -> Event:
+    scenario, scorer = batch.scenario, batch.scenario.scorer
+    return {
+        "type": "episode",
+        "format": FORMAT,
+        "env": ENV_ID,
+        "name": scenario.name,
+        "seed": batch.seed,
+        "stream": batch.stream,
+        "episode": int(batch.episodes[0]),
+        "tasks": scenario.tasks,
+        "bidders": scenario.bidder_names,
+        "policies": [asdict(policy) for policy in policies],
+        "scorer": {
+            "name": scorer.name,
+            "version": scorer.version,
+            "terms": list(scorer.terms),
+            "built_in": scorer.function is None,
+        },
+        "scenario": scenario.to_dict(),
+    }
+
+
+def _task(batch: BatchMarket, rules: Any, market: Any) -> Event:
+    listed, seats = batch.scenario.listed_task(market.task), np.arange(batch.bidders)
+    bidders, views = batch.bidder_records[0], batch.views(seats)
+    return {
+        "type": "task",
+        "task": market.task,
+        "title": (listed and listed.title) or "",
+        "acceptance_criteria": list(listed.acceptance_criteria) if listed else [],
+        "criteria": market.criteria,
+        "budget": market.budget,
+        "reserve": market.reserve,
+        "deadline_days": market.deadline,
+        "kind": market.kind,
+        "parts": market.parts,
+        "difficulty": round(market.difficulty, DIGITS),
+        "high_risk": market.high_risk,
+        "partners": [_partner(rules, batch.market_records[0], part) for part in range(1, market.parts)],
+        "team_free": market.team_free,
+        "bidders": _table(
+            seats,
+            **{
+                name: bidders[name] for name in ("eligible", "track_record", "portfolio", "risk_flags", "load", "slots")
+            },
+            skill=views["skill"],
+            cost=np.rint(views["cost"] * 100).astype(np.int64),
+            days_needed=views["days_needed"],
+            success_chance=views["success_chance"],
+        ),
+    }
+
+
+@np.errstate(over="ignore")  # hashes wrap around on purpose
+def _partner(rules: Any, market: Any, part: int) -> dict[str, Any]:
+    kind = int(part_kind(rules, market, part))
+    return {
+        "kind": kind,
+        "skill": round(float(partner_skill(rules, market, kind)), DIGITS),
+        "rate": round(float(partner_rate(rules, market, kind)), DIGITS),
+        "slots": rules.partner_slots,
+        "load": int(partner_load(rules, market, kind)),
+    }
+
+
+def _answer(rules: Any, market: Any, seat: int, bid: Any, remark: Remark) -> Event:
+    terms = {"seat": seat, "price": bid.price, "eta_days": bid.eta, "confidence": bid.confidence}
+    if market.round:
+        event = {"type": "response", "task": market.task, "round": market.round, **terms}
+        if remark.failure:
+            event["failure"] = remark.failure
+    elif bid.valid:
+        job = quote(rules, market, bid, bid.effort, bid.plan)
+        event = {"type": "bid", "task": market.task, **terms, "plan": PLANS[bid.plan], "effort": bid.effort}
+        event.update(cost=round(job.cost), success_chance=round(job.chance, DIGITS))
+        event["break_even"] = round(bid.bid_break_even)
+    elif remark.failure:
+        event = _event("failure", market, seat=seat, reason=remark.failure)
+    elif remark.rejection:
+        event = _event("rejection", market, seat=seat, reason=remark.rejection)
+    else:
+        event = _event("decline", market, seat=seat)
+    if remark.note:
+        event["note"] = remark.note
+    return event
+
+
+def _scores(batch: BatchMarket, market: Any) -> Event:
+    """The valid bids, best first. A row of `terms` is in the order of the scorer's."""
+    bidders = batch.bidder_records[0]
+    table = _table(
+        bidders["holder"][: market.valid_bids],
+        terms=bidders["terms"][:, : len(batch.scenario.scorer.terms)],
+        **{name: bidders[name] for name in ("total", "judged_confidence", "judged_eta", "risk_flags")},
+    )
+    return _event("scores", market, round=market.round, bidders=table)
+
+
+def _conclusion(batch: BatchMarket, market: Any) -> Iterator[Event]:
+    scenario, bidders = batch.scenario, batch.bidder_records[0]
+    report = decision_report(scenario.scorer, bidders)
+    yield _event(
+        "no_award" if market.winner == NOBODY else "award",
+        market,
+        seat=None if market.winner == NOBODY else market.winner,
+        price=market.price,
+        payment="posted_price" if market.assigned else _payment(scenario.payment, market),
+        fallback=scenario.fallback if market.fell_back else None,
+        valid_bids=market.valid_bids,
+        scorer=scenario.scorer.name,
+        scorer_version=scenario.scorer.version,
+        terms=next((verdict.terms for verdict in report if verdict.seat == market.winner), {}),
+    )
+    if losers := [verdict for verdict in report if verdict.seat != market.winner]:
+        lost_on = ["fallback" if market.fell_back else verdict.lost_on for verdict in losers]
+        yield _event("cancellations", market, bidders={"seat": [each.seat for each in losers], "lost_on": lost_on})
+    for attempt, job in enumerate(_rows(batch.jobs[0])):
+        if job.seat == NOBODY:
+            break
+        if attempt:
+            yield _event("reassignment", market, seat=job.seat, price=job.price)
+        yield from _job(market, job, _rows(bidders[job.seat : job.seat + 1])[0])
+
+
+def _payment(rule: str, market: Any) -> str:
+    """An award without an auction pays the bid itself."""
+    return "first_price" if market.closed or market.fell_back else rule
+
+
+def _job(market: Any, job: Any, bidder: Any) -> Iterator[Event]:
+    event = functools.partial(_event, seat=job.seat)
+    missed = sorted((job.first_missed + place) % market.criteria for place in range(market.criteria - job.passed))
+    yield event("delivery", market, eta_days=bidder.eta, days=job.days, late_days=job.late_days, cost=job.cost)
+    yield event("verdict", market, passed=job.passed, missed=missed)
+    if missed:
+        yield event("dispute", market, redo_cost=job.redo_cost, redo_passed=job.finished)
+    yield event(
+        "payout",
+        market,
+        projected=job.price,
+        withheld=job.price - job.payout,
+        late_fee=job.late_fee,
+        bond=job.bond,
+        paid=job.payout - job.late_fee - job.bond,
+        actual=job.cost + job.redo_cost,
+        profit=job.profit,
+    )
+    record = {"track_record": round(bidder.track_record, DIGITS), "portfolio": round(bidder.portfolio, DIGITS)}
+    yield event("rating", market, accepted=not missed, **record)
+
+
+def _end(batch: BatchMarket) -> Event:
+    market, bidders, books = _rows(batch.market_records)[0], batch.bidder_records[0], batch.books[0]
+    table = _table(
+        np.arange(batch.bidders),
+        **{name: bidders[name] for name in ("wins", "losses", "track_record", "portfolio")},
+        **{name: books[name] for name in ("jobs", "passed_jobs", "late_jobs")},
+        profit=books["price"] - books["cost"] - books["late_fees"] - books["bonds"] - books["disputes"],
+    )
+    return {"type": "end", **{name: getattr(market, name) for name in _CLIENT_ACCOUNTS}, "bidders": table}

@@ -1,0 +1,263 @@
+"""What each event holds. Money is whole cents, scores are `POINT` to the point, and seats and tasks count from 0."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+FORMAT = 1
+"""The version of the events and of the file that holds them."""
+
+Event = dict[str, Any]
+"""Plain JSON: a `type`, the `task` that it belongs to, and the fields of that type's class below."""
+
+Whole = Annotated[int, Field(gt=-(2**63), lt=2**63)]
+Count = Annotated[int, Field(ge=0, lt=2**63)]
+Positive = Annotated[int, Field(gt=0, lt=2**63)]
+Number = Annotated[float, Field(ge=0, le=1e18)]
+Cents, Seat = Whole, Count
+
+
+@dataclass(slots=True)
+class ScorerUsed:
+    name: str
+    version: str  # of a user's scorer, the SHA-256 of its file
+    terms: list[str]
+    built_in: bool
+
+
+@dataclass(slots=True)
+class Seated:
+    name: str
+    fingerprint: str
+    seats: list[Seat]
+
+
+@dataclass(slots=True)
+class Episode:
+    format: int
+    env: str
+    name: str  # the scenario's
+    seed: Annotated[int, Field(ge=0, le=2**128)]
+    stream: str
+    episode: Count
+    tasks: Positive
+    bidders: list[str]  # names, by seat
+    policies: list[Seated]  # in the order that they are asked; none where the caller acts
+    scorer: ScorerUsed
+    scenario: dict[str, Any]  # every field
+
+
+@dataclass(slots=True)
+class Partner:
+    kind: Count
+    skill: Number
+    rate: Number  # budgets, for a whole task
+    slots: Count
+    load: Count
+
+
+@dataclass(slots=True)
+class Task:
+    task: Count
+    title: str  # empty, as the criteria's words are, unless the scenario lists them
+    acceptance_criteria: list[str]
+    criteria: Positive
+    budget: Positive
+    reserve: Cents
+    deadline_days: Number
+    kind: Count
+    parts: Positive
+    difficulty: Number
+    high_risk: bool
+    partners: list[Partner]  # one for each part after the first
+    team_free: bool
+
+
+@dataclass(slots=True)
+class Standing:
+    """One bidder as a task is announced. The story adds its accounts, which include this task."""
+
+    seat: Seat
+    eligible: bool
+    track_record: Number
+    portfolio: Number
+    risk_flags: Count
+    load: Count
+    slots: Count
+    skill: Number  # private from here on; alone and at the default effort
+    cost: Cents
+    days_needed: Number
+    success_chance: Number
+    wins: Count = 0
+    profit: Cents = 0
+
+
+@dataclass(slots=True)
+class Routing:
+    """A call for opening bids. `auto` routing makes two where the fast path fails: `fast_path`, then `escalated`."""
+
+    route: Literal["auction", "direct", "fast_path", "escalated"]
+    primary: Seat | None
+    asked: list[Seat]
+    bidding_cost: Cents
+
+
+@dataclass(slots=True)
+class OpeningBid:
+    seat: Seat
+    price: Cents
+    eta_days: Number
+    confidence: Number
+    plan: Literal["single", "sequential", "parallel"]
+    effort: Number  # private from here on; at this effort and plan
+    cost: Cents
+    success_chance: Number
+    break_even: Cents
+    note: str = ""
+
+
+@dataclass(slots=True)
+class Absence:
+    """A bidder was asked and has no bid: it declined, the market rejected its bid, or its policy declared a failure."""
+
+    type: Literal["decline", "rejection", "failure"]
+    seat: Seat
+    reason: str = ""
+    note: str = ""
+
+
+@dataclass(slots=True)
+class Counteroffer:
+    seat: Seat
+    rank: Positive
+    price: Cents
+    eta_days: Number
+
+
+@dataclass(slots=True)
+class Response:
+    """The standing bid after a bidder's answer. A declared failure holds it."""
+
+    seat: Seat
+    price: Cents
+    eta_days: Number
+    confidence: Number
+    failure: str = ""
+    note: str = ""
+
+
+@dataclass(slots=True)
+class Score:
+    """The story adds the rank and the bid as it stood."""
+
+    seat: Seat
+    total: Whole
+    terms: dict[str, Whole]
+    judged_confidence: Number
+    judged_eta: Number
+    risk_flags: Count
+    rank: Positive
+    price: Cents
+    eta_days: Number
+    confidence: Number
+
+
+@dataclass(slots=True)
+class Award:
+    seat: Seat | None  # None in a `no_award`
+    price: Cents
+    payment: str  # first_price, second_score, or posted_price for a winner that made no bid
+    fallback: str | None  # the rule that applied for want of valid bids: none, default or round_robin
+    valid_bids: Count
+    scorer: str
+    scorer_version: str
+    terms: dict[str, Whole]  # the winner's; empty if it made no bid
+
+
+@dataclass(slots=True)
+class Cancellation:
+    seat: Seat
+    lost_on: str  # the term in which it trails most, `tie` or `fallback`
+    why: str = ""  # the story's sentence
+
+
+@dataclass(slots=True)
+class Delivery:
+    eta_days: Number
+    days: Number
+    late_days: Number
+    cost: Cents
+
+
+@dataclass(slots=True)
+class Verdict:
+    passed: Count  # criteria
+    missed: list[Count]  # their places among the task's criteria
+
+
+@dataclass(slots=True)
+class Dispute:
+    redo_cost: Cents
+    redo_passed: bool
+
+
+@dataclass(slots=True)
+class Payout:
+    projected: Cents  # the price
+    withheld: Cents  # for work that failed twice
+    late_fee: Cents
+    bond: Cents
+    paid: Cents  # projected − withheld − late_fee − bond
+    actual: Cents  # what the work and any redo used
+    profit: Cents  # paid − actual
+
+
+@dataclass(slots=True)
+class Rating:
+    accepted: bool
+    track_record: Number
+    portfolio: Number
+
+
+@dataclass(slots=True)
+class Job:
+    """The winner's work or, after a `reassignment`, the runner-up's. A part is None until its event comes."""
+
+    seat: Seat
+    price: Cents
+    delivery: Delivery | None = None
+    verdict: Verdict | None = None
+    dispute: Dispute | None = None
+    payout: Payout | None = None
+    rating: Rating | None = None
+
+
+@dataclass(slots=True)
+class Account:
+    seat: Seat
+    wins: Count
+    losses: Count
+    jobs: Count
+    passed_jobs: Count
+    late_jobs: Count
+    track_record: Number
+    portfolio: Number
+    profit: Cents
+
+
+@dataclass(slots=True)
+class End:
+    """The client's accounts for the episode, and each bidder's."""
+
+    awards: Count
+    finished: Count
+    fast_awards: Count
+    fallbacks: Count
+    bids_asked: Count
+    value: Cents
+    paid: Cents
+    bidding_cost: Cents
+    projected: Cents
+    actual: Cents
+    bidders: list[Account] = field(default_factory=list)
