@@ -19,6 +19,7 @@ BUILT_IN_POLICIES = {
     **{name: script.summary for name, script in SCRIPTS.items()},
     **FIELD_SUMMARIES,
     "champion": "The learned policy that ships with bidarena",
+    "llm": "A language model: llm:model=NAME,url=URL",
 }
 
 PolicyLike = Any
@@ -41,6 +42,10 @@ def make_policy(policy: PolicyLike) -> Policy:
         return ScriptPolicy(name, parse_options(tail), spec)
     if name == "champion" and not tail:
         return load_network(CHAMPION, spec)
+    if name == "llm":
+        from bidarena.policies.llm import LLMPolicy  # it imports this module, for a text game's opponents
+
+        return LLMPolicy.from_spec(spec, parse_options(tail))
     if names_code(spec):
         code = load_code(spec)
         loaded = copy.copy(code) if isinstance(code, Policy) else FunctionPolicy(code)

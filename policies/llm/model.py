@@ -1,0 +1,128 @@
+"""A model behind its record and its cap: no question is paid for twice, and none past the limit."""
+
+import re
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from bidarena.policies.llm.options import ModelOptions, digest
+from bidarena.policies.llm.record import Record
+from bidarena.policies.llm.reply import MAX_REPLY, Reply
+from bidarena.policies.llm.server import GO_ON, Server
+from bidarena.scoring.errors import InputError, PolicyError
+from bidarena.scoring.user_code import code_hash
+
+DEFAULT_FOLDER = Path("llm-replies")
+SERVER_CONCURRENCY = 8
+
+TextFunction = Callable[[str], str]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Model:
+    """A server, a text-to-text function, or with `identity` alone, only what a record holds of one."""
+
+    def __init__(self, options: ModelOptions, function: TextFunction | None = None, identity: str = "") -> None:
+        self.options, self.function, self.replay_only = options, function, bool(identity)
+        if function is not None and (options.url or not callable(function)):
+            raise InputError("give either a url or a function from text to text")
+        if function is None and not identity and not (options.model and options.url):
+            raise InputError("name a model and its server, as in llm:model=llama3.2,url=http://localhost:11434/v1")
+        self.label = options.model or getattr(function, "__name__", type(function).__name__)
+        code = None if function is None or options.model else [self.label, code_hash(function)]
+        self.identity = identity or digest(options.deciding(), code)
+        self.concurrency = options.concurrency or (SERVER_CONCURRENCY if options.url else 1)
+        self.calls = 0
+        self._call = Server(options) if function is None else self._call_function
+        self._counting = threading.Lock()
+        self._asking: dict[str, threading.Lock] = {}
+
+        # A function without a name has no record by default: nothing would tell it from itself after more training.
+        self._named = [Record(options.record)] if options.record else []
+        stem = re.sub(r"[^\w.-]+", "_", self.label, flags=re.ASCII)[-60:]
+        default = [Record(DEFAULT_FOLDER / f"{stem}-{self.identity[:12]}.jsonl")] if options.model else []
+        self.records = self._named or default
+        self._writable = False
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        """Copies of a game share one record and one cap."""
+        return self
+
+    def record_to(self, folder: Path) -> None:
+        """Keep every reply that is used in `folder`, in place of the default record."""
+        self.records, self._writable = [Record(folder / f"{self.identity[:32]}.jsonl"), *self._named], False
+
+    def plan(self, most: int) -> str:
+        """Start a run of at most `most` calls, and say what it may cost."""
+        self.calls = 0
+        line = f"{self.label}: at most {most:,} calls, {self.concurrency} at once; max_calls={self.options.max_calls}"
+        if most > self.options.max_calls:
+            line += " may stop the run early, and it can then be resumed"
+        for record in self.records:
+            record.refresh()
+            reused = f", whose {len(record.replies):,} are reused" if record.replies else ""
+            line += f"; replies go to {record.path}{reused}"
+        return line
+
+    def each(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Run `work`, which may `ask`, on several items at once. After an error, calls under way are still recorded."""
+        self._asking = {}
+        for record in self.records:
+            record.refresh()
+        if self.concurrency == 1 or len(items) < 2:
+            return [work(item) for item in items]
+        failed = threading.Event()
+
+        def guarded(item: Item) -> Any:
+            try:
+                return None if failed.is_set() else work(item)
+            except BaseException:
+                failed.set()
+                raise
+
+        with ThreadPoolExecutor(self.concurrency, "bidarena-llm") as pool:
+            try:
+                futures = [pool.submit(guarded, item) for item in items]
+                wait(futures, return_when=FIRST_EXCEPTION)
+            finally:
+                failed.set()  # Ctrl-C too starts no further call
+        return [future.result() for future in futures]
+
+    def ask(self, prompt: str, schema: dict[str, Any], occasion: int = 0) -> Reply:
+        """`occasion` tells apart equal prompts that deserve replies of their own, such as those of two episodes."""
+        key = digest(self.identity, prompt, schema, occasion)
+        with self._asking.setdefault(key, threading.Lock()):  # one episode may be played in two markets at once
+            reply = next((record.replies[key] for record in self.records if key in record.replies), None)
+            lacking = [record for record in self.records if key not in record.replies]
+            if lacking and self.replay_only:
+                raise InputError(f"{lacking[0].path} lacks a reply that the run needs: it is cut short or altered")
+            with self._counting:
+                if lacking and not self._writable:
+                    for record in self.records:
+                        record.create()
+                    self._writable = True
+                if reply is None:
+                    if self.calls >= self.options.max_calls:
+                        raise self._capped()
+                    self.calls += 1
+            reply = reply or self._call(prompt, schema)
+            for record in reversed(lacking):
+                reply = record.add(key, prompt, reply)
+            return reply
+
+    def _capped(self) -> InputError:
+        remedy = f". {GO_ON}, for as many more; or raise max_calls" if self.records else ": raise it"
+        return InputError(f"{self.label} reached max_calls={self.options.max_calls}{remedy}")
+
+    def _call_function(self, prompt: str, schema: dict[str, Any]) -> Reply:
+        assert self.function is not None
+        try:
+            text = self.function(prompt)
+        except Exception as error:  # its message is left out, since a client's may quote a key
+            raise PolicyError(f"function {self.label} raised {type(error).__name__}") from error
+        if not isinstance(text, str):
+            raise PolicyError(f"function {self.label} returned {type(text).__name__}: return the reply as text")
+        return Reply(text[: MAX_REPLY + 1])

@@ -1,0 +1,72 @@
+"""What a user can set. A spec is stored as typed, so no option holds a key, and no error repeats one that might."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
+
+from bidarena.scoring.errors import InputError
+from bidarena.scoring.inputs import Input
+
+MAX_CANDIDATES = 16
+
+
+class PromptOptions(Input):
+    persona: str = Field("", max_length=20_000, description="Opens the prompt")
+    template: str | None = Field(None, max_length=200_000, description="Replaces the prompt; in a spec, a file")
+    history: int = Field(20, ge=1, le=1000, description="Earlier tasks that the prompt lists")
+    candidates: int = Field(1, ge=1, le=MAX_CANDIDATES, description="Bids that a reply may propose")
+
+
+class ModelOptions(Input):
+    model: str | None = Field(None, min_length=1, max_length=500, description="The model's name on the server")
+    url: str | None = Field(None, description="The server's base URL, which usually ends in `/v1`")
+    key_env: str | None = Field(None, description="The environment variable that holds the key")
+    temperature: float | None = Field(None, ge=0, le=2, description="Sent only if given")
+    reasoning_effort: str | None = Field(None, max_length=20, description="Sent only if given")
+    max_tokens: int = Field(4096, ge=1, le=1_000_000, description="The longest reply, thinking included")
+    format: Literal["schema", "json", "text"] = Field("schema", description="What the server is asked to enforce")
+    timeout: float = Field(300, gt=0, le=86_400, description="Seconds to wait for one reply")
+    retries: int = Field(4, ge=0, le=20, description="Repeats, with back-off, after a 429, a 5xx or a timeout")
+    concurrency: int | None = Field(None, ge=1, le=512, description="Calls at once: 8 to a server, 1 to a function")
+    max_calls: int = Field(2000, ge=0, description="New calls that one run may make")
+    record: Path | None = Field(None, description="The file that keeps the replies")
+
+    @field_validator("url")
+    @classmethod
+    def _check_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        if re.search("[@?#]", url):
+            raise InputError("it is stored with results, so it takes no login or query: name a key by key_env=VARIABLE")
+        try:
+            parts = urlsplit(url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable or not url.isprintable() or " " in url:
+            raise InputError("write it in full, such as http://localhost:11434/v1")
+        return url.rstrip("/")
+
+    @field_validator("key_env")
+    @classmethod
+    def _check_key_env(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch("[A-Z_][A-Z0-9_]*", name):
+            raise InputError("give the name of an environment variable in capitals, such as MY_KEY, and never the key")
+        return name
+
+    def deciding(self) -> dict[str, Any]:
+        """The options that decide what the model replies."""
+        return self.model_dump(include={"model", "url", "temperature", "reasoning_effort", "max_tokens", "format"})
+
+
+class BidderOptions(ModelOptions, PromptOptions):
+    """Both kinds at once, so that a misspelt name is matched against them all."""
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()

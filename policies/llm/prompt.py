@@ -1,0 +1,157 @@
+"""The prompt for one decision. It is built from the scenario and one bidder's own views, so it holds no secret."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from bidarena.envs.engine.features import FEATURES
+from bidarena.envs.engine.quote import tenths
+from bidarena.envs.engine.rules import MIN_DAYS
+from bidarena.envs.engine.state import PLANS
+from bidarena.envs.scenario import Scenario
+from bidarena.envs.tables import make_tables
+from bidarena.envs.view import View
+from bidarena.policies.llm.history import History, dollars
+from bidarena.policies.llm.options import PromptOptions
+from bidarena.policies.llm.reply import Form, Range, describe
+from bidarena.policies.llm.rules import describe_rules, what_applies
+from bidarena.scoring.errors import unknown
+from bidarena.scoring.text import printable
+
+TEMPLATE = """{persona}
+
+# Rules
+{rules}
+
+# Your history
+{history}
+
+# Now
+{announcement}
+{view}
+
+# Your reply
+{answer}"""
+"""What stays the same comes first, so that a server can cache it."""
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_FACTS = [name for name in FEATURES if not name.endswith("luck")]
+_SAID_ELSEWHERE = "asked opening fast_path round task fair_share leading lowest_price won_last last_price last_profit"
+_STANDING = "price eta_days confidence effort plan bid_break_even rank counteroffer counter_eta_days"
+_TEAM = "team_cost sequential_chance sequential_days parallel_chance parallel_days"
+
+
+def check_template(template: str | None) -> None:
+    known = [*_PLACEHOLDER.findall(TEMPLATE), *_FACTS]
+    for name in _PLACEHOLDER.findall(template or ""):
+        if name not in known:
+            raise unknown("placeholder in the template", name, known)
+
+
+class Prompter:
+    def __init__(self, scenario: Scenario, options: PromptOptions) -> None:
+        self.scenario, self.options, self.applies = scenario, options, what_applies(scenario)
+        rules = make_tables(scenario).rules[0]
+        self.rules, self.max_confidence = describe_rules(scenario, rules), float(rules.max_confidence)
+        self.template = TEMPLATE if options.template is None else options.template.replace("\r\n", "\n")
+        shown_if = {
+            _SAID_ELSEWHERE: False,
+            "difficulty success_chance": self.applies.failure,
+            "criteria": self.applies.failure or scenario.criterion_cost,
+            "skill": self.applies.failure or scenario.min_skill or scenario.routing != "auction",
+            "deadline_days days_needed eta_days counter_eta_days": self.applies.eta,
+            "confidence": self.applies.confidence,
+            "effort": self.applies.effort,
+            "portfolio track_record risk_flags": self.applies.record,
+            "reputation rival_reputation": self.applies.record and scenario.weighted_scorer.slopes.price,
+            "tasks_left capacity wins losses free_rivals": scenario.tasks > 1,
+            "rounds_left": scenario.rounds,
+            "kind": scenario.kinds > 1,
+            "parts plan": self.applies.teams,
+            "high_risk": scenario.routing != "auction",
+        }
+        hidden = {name for names, shown in shown_if.items() if not shown for name in names.split()}
+        self._shown = [name for name in _FACTS if name not in hidden]
+
+    def form(self, view: View) -> Form:
+        """The terms that matter now, within the limits that the market would otherwise clamp them to."""
+        terms: dict[str, Range | Sequence[str] | None] = {
+            "price": Range(view.lowest_price, view.price, 2),
+            "eta_days": Range(tenths(view.eta_days - 1), view.eta_days, 1) if self.applies.eta else None,
+        }
+        if view.opening:
+            terms = {
+                "price": Range(0, view.reserve, 2),
+                "eta_days": Range(MIN_DAYS, view.deadline_days, 1) if self.applies.eta else None,
+                "confidence": Range(0, self.max_confidence, 3) if self.applies.confidence else None,
+                "effort": Range(0, 1, 3) if self.applies.effort else None,
+                "plan": (PLANS if view.sequential_days else PLANS[:1]) if self.applies.teams else None,
+            }
+        return Form({name: legal for name, legal in terms.items() if legal}, self.options.candidates)
+
+    def prompt(self, view: View, history: History, form: Form) -> str:
+        sections = {
+            "persona": self.options.persona,
+            "rules": self.rules,
+            "history": history.describe(),
+            "announcement": self._announcement(view),
+            "view": self._view(view),
+            "answer": _answer(view, form),
+        }
+
+        def fill(found: re.Match[str]) -> str:
+            return sections[found[1]] if found[1] in sections else _fact(view, found[1])
+
+        return _PLACEHOLDER.sub(fill, self.template).strip()
+
+    def _announcement(self, view: View) -> str:
+        stage = "opening bid" if view.opening else f"negotiation round {view.round} of {self.scenario.rounds}"
+        lines = [f"Task {view.task + 1} of {self.scenario.tasks}, {stage}{', on the fast path' * view.fast_path}."]
+        if listed := self.scenario.listed_task(view.task):
+            if listed.title:
+                lines.append(f"Title: {quoted(listed.title)}")
+            if listed.acceptance_criteria:
+                lines.append(f"Acceptance criteria: {', '.join(map(quoted, listed.acceptance_criteria))}")
+        return "\n".join(lines)
+
+    def _view(self, view: View) -> str:
+        absent = (_STANDING.split() if view.opening else []) + ([] if view.sequential_days else _TEAM.split())
+        if not view.free_rivals:
+            absent.append("rival_reputation")
+        return "\n".join(
+            f"{name} = {_fact(view, name)}  ({FEATURES[name].meaning.split(';')[0]})"
+            for name in self._shown
+            if name not in absent
+        )
+
+
+def quoted(text: str) -> str:
+    """Someone's words, which cannot close their quotation marks or start a line."""
+    return json.dumps(printable(text), ensure_ascii=False)
+
+
+def _fact(view: View, name: str) -> str:
+    value: Any = getattr(view, name)
+    unit = FEATURES[name].unit
+    if unit == "dollars":
+        return dollars(value)
+    if unit == "flag":
+        return "yes" if value else "no"
+    return str(value) if unit == "count" else f"{round(value, 3):g}"
+
+
+def _answer(view: View, form: Form) -> str:
+    bid = "{" + ", ".join(f'"{name}": ...' for name in form.terms) + "}"
+    otherwise = "decline" if view.opening else "keep your standing bid"
+    lines = ["Reply with one JSON object and no other text:"]
+    if form.candidates == 1:
+        lines += [f'{{"note": "one short sentence", "bid": {bid}}}', f'To {otherwise}, give "bid": null.']
+    else:
+        lines += [
+            f'{{"note": "one short sentence", "bids": [{bid}, ...]}}',
+            f"Propose up to {form.candidates} bids. Of those that at least break even, the one with the highest score"
+            f' is made. To {otherwise}, give "bids": [].',
+        ]
+    lines += [f"{name}: {describe(legal)}" for name, legal in form.terms.items()]
+    return "\n".join([*lines, "The price is in dollars. Numbers are rounded to the decimals shown."])

@@ -1,0 +1,111 @@
+"""The same game as text, for those who prompt or train a language model in a loop of their own."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bidarena.envs.batch import BatchMarket
+from bidarena.envs.lineup import EMPTY, Lineup, check_fit, rotate_seats
+from bidarena.envs.scenario import ScenarioLike
+from bidarena.envs.view import View
+from bidarena.policies.llm.desk import Decision, Desk
+from bidarena.policies.llm.options import PromptOptions
+from bidarena.policies.llm.prompt import Prompter, check_template
+from bidarena.policies.llm.reply import Reply
+from bidarena.policies.lookup import PolicyLike, make_policies
+from bidarena.scoring.errors import InputError
+
+Prompts = dict[str, str]
+
+
+class TextMarket:
+    """Prompts out and replies in, by agent, under the rules that an `LLMPolicy` plays by.
+
+    Without `opponents` every seat is yours. With them one is, a seat further in each episode. Other keywords are
+    prompt options or override the scenario. Only agents with a decision get a prompt, and none means the end.
+    """
+
+    def __init__(self, scenario: ScenarioLike = "market", opponents: PolicyLike = None, **settings: Any) -> None:
+        options = PromptOptions.parse({key: settings.pop(key) for key in PromptOptions.model_fields if key in settings})
+        check_template(options.template)
+        self.batch = BatchMarket(scenario, 1, autoreset=False, **settings)
+        self.opponents = [] if opponents is None else make_policies(opponents)
+        if opponents is not None:
+            check_fit(len(self.opponents), self.batch.bidders - 1, "opponents")
+        self._prompter = Prompter(self.batch.scenario, options)
+        self._decisions: dict[str, Decision] = {}
+        self.agents: list[str] = []
+        self.returns: dict[str, float] = {}
+        """Each agent's rewards in this episode, summed."""
+
+    @property
+    def prompts(self) -> Prompts:
+        return {agent: each.prompt for agent, each in self._decisions.items() if each.prompt is not None}
+
+    def schema(self, agent: str) -> dict[str, Any]:
+        """The JSON schema of the reply that `agent` owes, for constrained decoding."""
+        return self._waiting(agent).form.schema()
+
+    def view(self, agent: str) -> View:
+        """The figures behind its prompt."""
+        return self._waiting(agent).view
+
+    def reset(self, seed: int | None = None) -> Prompts:
+        batch = self.batch
+        batch.start(seed)
+        seats, seating = np.arange(batch.bidders), np.full((1, batch.bidders), EMPTY)
+        if self.opponents:
+            seats, seating = rotate_seats(batch.episodes, batch.bidders, len(self.opponents))
+        self._lineup, self._desk = Lineup(batch, self.opponents, seating), Desk(batch, seats, self._prompter)
+        self.agents = [f"bidder_{seat}" for seat in seats]
+        self.returns = dict.fromkeys(self.agents, 0.0)
+        self._paid = dict(self.returns)
+        self._ask()
+        self._run_to_a_decision()
+        return self.prompts
+
+    def step(self, replies: Mapping[str, str]) -> tuple[Prompts, dict[str, float], bool, dict[str, dict[str, str]]]:
+        """Take a reply to each prompt. Returns the next prompts, rewards since the last step, `done`, and faults.
+
+        An invalid reply gets its one retry as the next prompt, while the market waits.
+        """
+        self._check(replies)
+        faults = {}
+        for agent, text in replies.items():
+            decision = self._decisions[agent]
+            decision.hear(Reply(text))
+            if len(decision.faults) == len(decision.replies):
+                faults[agent] = {"kind": decision.faults[-1].kind, "message": str(decision.faults[-1])}
+        self._run_to_a_decision()
+        rewards = {agent: total - self._paid[agent] for agent, total in self.returns.items()}
+        self._paid = dict(self.returns)
+        return self.prompts, rewards, self.batch.over, faults
+
+    def _ask(self) -> None:
+        self._turn = self._lineup.new_turn()
+        decisions = [] if self.batch.over else self._desk.decisions(self._turn)
+        self._decisions = {f"bidder_{decision.seat}": decision for decision in decisions}
+
+    def _run_to_a_decision(self) -> None:
+        while not self.prompts and not self.batch.over:
+            for decision in self._decisions.values():
+                decision.commit(self._turn)
+            rewards = self.batch.advance(self._lineup.play(self._turn))[0]
+            for agent, reward in zip(self.agents, rewards[self._desk.seats].tolist(), strict=True):
+                self.returns[agent] += reward
+            self._ask()
+
+    def _waiting(self, agent: str) -> Decision:
+        if agent not in self._decisions or self._decisions[agent].prompt is None:
+            raise InputError(f"{agent!r:.40} has no prompt now: those with one are {list(self.prompts)}")
+        return self._decisions[agent]
+
+    def _check(self, replies: Mapping[str, str]) -> None:
+        if not self.prompts:
+            raise InputError("no episode is under way: call reset() first")
+        if not isinstance(replies, Mapping) or replies.keys() != self.prompts.keys():
+            raise InputError(f"give a dict with one reply for each of {list(self.prompts)}, and no other")
+        for agent, text in replies.items():
+            if not isinstance(text, str):
+                raise InputError(f"{agent}'s reply is {type(text).__name__}: give the model's text")
