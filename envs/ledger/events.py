@@ -45,7 +45,10 @@ class Recorder:
         self.listeners, self.policies = listeners, list(policies)
         self.remarks: Mapping[int, Remark] = {}
         self.unrecorded: Seats = np.empty(0, np.int64)  # asked on this step, in the order that their answers go in
-        self._order = np.array([*dict.fromkeys([*(s for p in policies for s in p.seats), *range(batch.bidders)])])
+        self.policy_of = np.full(batch.bidders, len(policies))  # by seat
+        for index, policy in enumerate(policies):
+            self.policy_of[policy.seats] = index
+        self._order = self.policy_of.argsort(kind="stable")
         self._rules = SimpleNamespace(**_rows(batch.tables.rules)[0]._asdict())
         self._watching, self._anyone_asked, self._bidding_cost = False, False, 0
         batch.watchers.append(self)

@@ -1,14 +1,15 @@
 """Reading a ledger back as stories. Nothing is run: no engine, no policy and no scorer."""
 
-import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from bidarena.envs.ledger.chain import Line, Lines, open_ledger
-from bidarena.envs.ledger.story import Story, Storyteller
+from bidarena.envs.ledger.chain import Line, LineError, Lines, open_ledger
+from bidarena.envs.ledger.story import TASK_ENDERS, Story, Storyteller
 from bidarena.scoring.errors import InputError
+
+MAKES_NO_SENSE = (AttributeError, LookupError, TypeError, ValueError)
 
 
 def read_stories(path: str | Path) -> list[Story]:
@@ -22,12 +23,14 @@ def tell_stories(path: Path, teller: Storyteller) -> Iterator[Story]:
     with open_ledger(path) as file:
         for line in Lines(path, file):
             event = line.event()
-            if event["type"] in ("episode", "task", "end", "stop"):
+            if event["type"] in TASK_ENDERS:
                 teller.leave_task()  # here, so that a listener's fault is never blamed on the line
             if event["type"] == "episode" and begun:
                 yield teller.story
-            with making_sense_of(line):
+            try:
                 teller.hear([event])
+            except MAKES_NO_SENSE as error:
+                raise senseless(line, error) from None
             begun = True
     if not begun:
         raise InputError(f"{path} holds no whole line: go on with its run by `bidarena play --resume`")
@@ -35,13 +38,9 @@ def tell_stories(path: Path, teller: Storyteller) -> Iterator[Story]:
     yield teller.story
 
 
-@contextlib.contextmanager
-def making_sense_of(line: Line) -> Iterator[None]:
+def senseless(line: Line, error: Exception) -> LineError:
     """Anyone can compute a hash, so an intact line may still hold anything."""
-    try:
-        yield
-    except ValidationError as error:
+    if isinstance(error, ValidationError):
         fault = error.errors()[0]
-        raise line.error(f"{'.'.join(map(str, fault['loc']))[:60]}: {fault['msg']}") from None
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise line.error(f"it makes no sense here ({type(error).__name__}: {error!s:.80})") from None
+        return line.error(f"{'.'.join(map(str, fault['loc']))[:60]}: {fault['msg']}")
+    return line.error(f"it makes no sense here ({type(error).__name__}: {error!s:.80})")

@@ -10,6 +10,8 @@ FORMAT = 1
 
 Event = dict[str, Any]
 """Plain JSON: a `type`, the `task` that it belongs to, and the fields of that type's class below."""
+STOP: Event = {"type": "stop"}
+"""In place of `end`, where the caller left an episode before it was over."""
 
 Whole = Annotated[int, Field(gt=-(2**63), lt=2**63)]
 Count = Annotated[int, Field(ge=0, lt=2**63)]

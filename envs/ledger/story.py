@@ -37,6 +37,7 @@ from bidarena.envs.ledger.schema import (
 from bidarena.scoring import report
 
 T = TypeVar("T")
+TASK_ENDERS = ("episode", "task", "end", "stop")
 _JOB_PARTS = {"delivery": Delivery, "verdict": Verdict, "dispute": Dispute, "payout": Payout, "rating": Rating}
 
 
@@ -111,7 +112,7 @@ class Storyteller:
     def hear(self, events: Iterable[Event]) -> None:
         for event in events:
             kind = event["type"]
-            if kind in ("episode", "task", "end", "stop"):
+            if kind in TASK_ENDERS:
                 self.leave_task()
                 self._turn_page(kind, event)
             elif self._open is None or event["task"] != self._open.task.task:

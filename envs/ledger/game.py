@@ -1,0 +1,33 @@
+"""Playing one episode on the record."""
+
+import contextlib
+from pathlib import Path
+
+from bidarena.envs.ledger.answers import Clerk
+from bidarena.envs.ledger.events import Listener, Recorder, seated
+from bidarena.envs.ledger.writer import Writer
+from bidarena.envs.lineup import Lineup
+
+
+def play_episode(
+    lineup: Lineup, seed: int, *listeners: Listener, ledger: str | Path | None = None, resume: bool = False
+) -> None:
+    """Play the seed's first episode. A resumed one is replayed from its start, so listeners and policies see it all."""
+    batch, policies = lineup.batch, seated(lineup)
+    with contextlib.nullcontext() if ledger is None else contextlib.closing(Writer(ledger, resume)) as writer:
+        recorder = Recorder(batch, *([writer.write] if writer else []), *listeners, policies=policies)
+        batch.start(seed)
+        while not batch.over:
+            turn = lineup.new_turn()
+            recorder.remarks, clerk = turn.remarks, Clerk(recorder, turn)
+            if writer:
+                clerk.restore(writer.committed)
+                turn.on_answer = clerk.on_answer
+            try:
+                actions = lineup.play(turn)
+            finally:
+                if clerk.fault:
+                    raise clerk.fault from None
+            batch.advance(actions)
+        if writer and (extra := writer.committed.upcoming(1)):
+            raise extra[0].error("it comes after the end of the episode")

@@ -1,0 +1,250 @@
+"""A story as plain text. Only headings start at the margin, and a task's lines only grow as it goes on."""
+
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from rich.cells import cell_len
+
+from bidarena.envs.ledger.schema import Absence, Award, Counteroffer, Job, OpeningBid, Response, Routing, Verdict
+from bidarena.envs.ledger.story import Round, Story, TaskStory
+from bidarena.scoring.entry import POINT
+from bidarena.scoring.text import printable
+
+T = TypeVar("T")
+WIDTH = 80
+SHOWN = 10  # bidders in one list; `--json` and the ledger have them all
+
+Remarks = Callable[[Story, TaskStory, OpeningBid | Counteroffer | Verdict], Iterable[str]]
+"""Gives extra text to quote under a bid, a counteroffer or a verdict."""
+
+
+def transcript(story: Story, remarks: Remarks | None = None) -> str:
+    tasks = (line for task in story.tasks for line in task_lines(story, task, remarks))
+    return "\n".join([*opening_lines(story), *tasks, *closing_lines(story)]) + "\n"
+
+
+def opening_lines(story: Story) -> list[str]:
+    episode = story.episode
+    size = f"{count(len(story.names), 'bidder')}, {count(episode.tasks, 'task')}"
+    number = f", episode {episode.episode}" if episode.episode else ""
+    return [printable(f"{episode.name}, seed {episode.seed}{number}: {size}, {episode.scorer.name} scorer")]
+
+
+def task_lines(story: Story, task: TaskStory, remarks: Remarks | None = None) -> list[str]:
+    return [printable(line) for line in _TaskText(story, task, remarks).lines()]
+
+
+def closing_lines(story: Story) -> list[str]:
+    if (end := story.end) is None:
+        return ["", "The episode stops here, unfinished."]
+    columns = ["bidder", "policy", "won", "lost", "passed", "late", "record", "profit"]
+    rows: list[list[Any]] = [
+        [
+            *(story.names[each.seat], story.policies[each.seat] or "-", each.wins, each.losses),
+            *(f"{each.passed_jobs}/{each.jobs}", each.late_jobs, f"{each.track_record:.0%}", dollars(each.profit)),
+        ]
+        for each in sorted(end.bidders, key=lambda each: -each.profit)
+    ]
+    spent = f"paid {dollars(end.paid)}" + (f" and {dollars(end.bidding_cost)} for bids" if end.bidding_cost else "")
+    gain = end.value - end.paid - end.bidding_cost
+    lines = [
+        *("", "Closing table", *_table(columns, rows, (0, 1), "  "), ""),
+        *_fact("Tasks", f"{end.awards:,} of {story.episode.tasks:,} awarded, {end.finished:,} finished"),
+        *_fact("Client", f"{spent}; the work is worth {dollars(end.value)}; gain {dollars(gain)}"),
+        *_fact("Usage", f"{dollars(end.projected)} projected, {dollars(end.actual)} actual"),
+    ]
+    if end.fast_awards or end.fallbacks:
+        routed = f"{end.fast_awards:,} by the fast path, {end.fallbacks:,} by fallback"
+        lines += _fact("Routing", f"{routed}; {count(end.bids_asked, 'bid')} asked for")
+    return [printable(line) for line in lines]
+
+
+class _TaskText:
+    def __init__(self, story: Story, task: TaskStory, remarks: Remarks | None) -> None:
+        self.story, self.task, self.remarks, self.names = story, task, remarks, story.names
+        self.name_width = min(max(map(cell_len, self.names)), 24)
+
+    def lines(self) -> Iterator[str]:
+        yield from self._announcement()
+        for call in self.task.routing:
+            yield from self._call(call)
+        for each in self.task.rounds[1:]:
+            yield from self._round(each)
+        if self.task.award is not None:
+            yield from self._ranking()
+            yield from self._award(self.task.award)
+        for attempt, job in enumerate(self.task.jobs):
+            if attempt:
+                yield from _fact("Reassign", f"to the runner-up, {self.names[job.seat]}, at {dollars(job.price)}")
+            yield from self._job(job)
+
+    def _announcement(self) -> Iterator[str]:
+        task = self.task.task
+        yield ""
+        yield f"Task {task.task + 1:,} of {self.story.episode.tasks:,}" + (f": {task.title}" if task.title else "")
+        facts = [f"Budget {dollars(task.budget)}", f"deadline {days(task.deadline_days)}"]
+        facts += [count(task.criteria, "criterion", "criteria")]
+        facts += [f"{task.parts} parts"] * (task.parts > 1) + ["high-risk"] * task.high_risk
+        yield "  " + ", ".join(facts)
+        for words in task.acceptance_criteria:
+            yield from _wrapped(words, "    - ", "      ")
+        for each in task.partners:
+            offer = (
+                f"skill {each.skill:.0%}, rate {each.rate:.0%} of the budget, {each.load} of {each.slots} slots busy"
+            )
+            yield f"    - partner for kind {each.kind}: {offer}"
+
+    def _call(self, call: Routing) -> Iterator[str]:
+        primary = self.names[call.primary or 0]
+        asked = f"{len(call.asked)} of {len(self.names)} bidders asked"
+        heading = {
+            "auction": f"Opening bids: {asked}",
+            "direct": f"Direct: {primary} is the best match, so no bids are asked for",
+            "fast_path": "Fast path: only the best match is asked",
+            "escalated": f"Fast path missed: {len(call.asked)} more asked",
+        }[call.route]
+        yield f"  {heading}" + (f", which costs the client {dollars(call.bidding_cost)}" if call.bidding_cost else "")
+        bids, absences = self.task.bids, self.task.absences
+        answers = [answer for seat in call.asked if (answer := bids.get(seat) or absences.get(seat))]
+        if len(answers) > SHOWN:  # faults first, since they need attention; then the cheapest
+            answers.sort(key=lambda a: (1, a.price) if isinstance(a, OpeningBid) else (2 * (a.type == "decline"), 0))
+        yield from _some(answers, self._answer)
+
+    def _answer(self, answer: OpeningBid | Absence) -> Iterator[str]:
+        if isinstance(answer, Absence):
+            words = {"decline": "declines", "rejection": "is rejected: ", "failure": "gives no valid reply: "}
+            yield self._said(answer.seat, words[answer.type] + answer.reason)
+            yield from _quoted([answer.note])
+            return
+        team = "" if answer.plan == "single" else f", {answer.plan} team"
+        offer = f"{dollars(answer.price)} in {days(answer.eta_days)}, {answer.confidence:.0%} sure{team}"
+        yield self._said(answer.seat, f"{offer} (costs it {dollars(answer.cost)})")
+        yield from _quoted([answer.note, *self._remarks(answer)])
+
+    def _round(self, this: Round) -> Iterator[str]:
+        if not this.responses:
+            return
+        yield f"  Round {this.number}: rank, the mediator's counteroffer, and the response"
+        before = self.task.rounds[this.number - 1].responses
+
+        def exchange(offer: Counteroffer) -> Iterator[str]:
+            response, stood = this.responses.get(offer.seat), before.get(offer.seat) or self.task.bids[offer.seat]
+            asked = f"#{offer.rank}  {dollars(offer.price)} in {days(offer.eta_days)}?"
+            yield self._said(offer.seat, f"{asked:27}  {_move(stood, response) if response else 'no answer yet'}")
+            yield from _quoted([*self._remarks(offer), response.note if response else ""])
+
+        yield from _some(sorted(this.counteroffers.values(), key=lambda offer: offer.rank), exchange)
+
+    def _ranking(self) -> Iterator[str]:
+        if not (ranking := self.task.ranking):
+            return
+        yield "  Ranked bids, and the terms of each score"
+        lost = self.task.cancellations
+        rows = [
+            [
+                *(each.rank, self.names[each.seat], dollars(each.price), f"{each.eta_days:.1f}"),
+                *(f"{term / POINT:.3f}" for term in each.terms.values()),
+                *(f"{each.total / POINT:.4f}", lost[each.seat].lost_on if each.seat in lost else ""),
+            ]
+            for each in ranking[:SHOWN]
+        ]
+        columns = ["#", "bidder", "bid", "days", *self.story.episode.scorer.terms, "total", "lost on"]
+        yield from _table(columns, rows, (1, len(columns) - 1), "    ")
+        yield from _the_rest(ranking)
+
+    def _award(self, award: Award) -> list[str]:
+        few = count(award.valid_bids, "valid bid") + ("" if award.valid_bids == 0 else ", too few for an auction")
+        if award.seat is None:
+            return _fact("No award", few)
+        how = {"second_score": ", where it would tie the runner-up", "posted_price": ", the posted price"}
+        fallback = f", by the {award.fallback} fallback ({few})" if award.fallback else ""
+        return _fact(
+            "Winner", f"{self.names[award.seat]} at {dollars(award.price)}{how.get(award.payment, '')}{fallback}"
+        )
+
+    def _job(self, job: Job) -> Iterator[str]:
+        if done := job.delivery:
+            punctual = f"{days(done.late_days)} late" if done.late_days else "on time"
+            yield from _fact("Delivery", f"took {days(done.days)}, promised {done.eta_days:.1f}: {punctual}")
+        if verdict := job.verdict:
+            met = f"{verdict.passed} of {count(self.task.task.criteria, 'criterion', 'criteria')} met"
+            missed = "; ".join(map(self.task.criterion, verdict.missed))
+            yield from _fact("Verdict", f"failed, {met}; missed: {missed}" if missed else f"passed, {met}")
+            yield from _quoted(self._remarks(verdict))
+        if dispute := job.dispute:
+            outcome = "passed" if dispute.redo_passed else "failed too"
+            yield from _fact("Dispute", f"a redo cost the bidder {dollars(dispute.redo_cost)}, and {outcome}")
+        if payout := job.payout:
+            cuts = {"withheld": payout.withheld, "late fee": payout.late_fee, "bond": payout.bond}
+            less = ", ".join(f"{dollars(cents)} {name}" for name, cents in cuts.items() if cents)
+            paid = dollars(payout.paid) + (f" (after {less})" if less else "")
+            yield from _fact(
+                "Payout", f"{paid}, less costs of {dollars(payout.actual)}: profit {dollars(payout.profit)}"
+            )
+
+    def _said(self, seat: int, words: str) -> str:
+        return f"    {_padded(self.names[seat], self.name_width, True)}  {words}"
+
+    def _remarks(self, part: OpeningBid | Counteroffer | Verdict) -> Iterable[str]:
+        return self.remarks(self.story, self.task, part) if self.remarks else ()
+
+
+def dollars(cents: int) -> str:
+    return f"{'-' * (cents < 0)}${abs(cents) // 100:,}.{abs(cents) % 100:02}"
+
+
+def days(number: float) -> str:
+    return f"{number:.1f} days"
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def _move(stood: OpeningBid | Response, response: Response) -> str:
+    if response.failure:
+        return f"no valid reply ({response.failure}), so holds"
+    verb = "cuts to" if response.price < stood.price else "holds at"
+    return f"{verb} {dollars(response.price)}" + f", now {days(response.eta_days)}" * (
+        response.eta_days < stood.eta_days
+    )
+
+
+def _some(items: Sequence[T], lines: Callable[[T], Iterable[str]]) -> Iterator[str]:
+    for item in items[:SHOWN]:
+        yield from lines(item)
+    yield from _the_rest(items)
+
+
+def _the_rest(items: Sequence[Any]) -> list[str]:
+    return [f"    and {len(items) - SHOWN} more"] if len(items) > SHOWN else []
+
+
+def _wrapped(text: str, first: str, later: str) -> list[str]:
+    if len(first + text) <= WIDTH:
+        return [first + text]
+    return textwrap.wrap(printable(text), WIDTH, initial_indent=first, subsequent_indent=later)
+
+
+def _fact(label: str, text: str) -> list[str]:
+    return _wrapped(text, f"  {label:10}", " " * 12)
+
+
+def _quoted(texts: Iterable[str]) -> list[str]:
+    return [line for text in texts if text for line in _wrapped(text, "      > ", "      > ")]
+
+
+def _padded(text: str, width: int, left: bool) -> str:
+    padding = " " * (width - cell_len(text))
+    return text + padding if left else padding + text
+
+
+def _table(columns: list[str], rows: list[list[Any]], text_columns: Sequence[int], indent: str) -> list[str]:
+    cells = [[printable(str(cell)) for cell in row] for row in (columns, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    gap = "  " if len(indent) + sum(widths) + 2 * (len(widths) - 1) <= WIDTH else " "
+    return [
+        indent + gap.join(_padded(cell, widths[at], at in text_columns) for at, cell in enumerate(row)).rstrip()
+        for row in cells
+    ]

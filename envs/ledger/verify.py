@@ -1,0 +1,103 @@
+"""Deriving every decision of a ledger again, from its settings and its bids alone."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from bidarena.envs import ENV_ID
+from bidarena.envs.batch import BatchMarket
+from bidarena.envs.ledger.answers import Clerk
+from bidarena.envs.ledger.chain import Line, LineError, Lines, body_of, open_ledger
+from bidarena.envs.ledger.committed import Committed
+from bidarena.envs.ledger.events import Recorder
+from bidarena.envs.ledger.replay import MAKES_NO_SENSE, senseless
+from bidarena.envs.ledger.schema import STOP, Episode, Event
+from bidarena.envs.ledger.story import typed
+from bidarena.envs.lineup import Turn
+from bidarena.scoring.errors import InputError
+from bidarena.scoring.scorer import ScoreFunction
+
+_STOP_BODY = body_of(STOP)
+
+
+class Verification(NamedTuple):
+    ok: bool
+    lines: int  # that agree
+    episodes: int  # that agree to their end
+    hash: str  # of the last line that agrees, which stands for all before it
+    line: int | None = None  # the first that differs
+    difference: str | None = None
+
+
+def verify_ledger(path: str | Path, scorer: ScoreFunction | None = None) -> Verification:
+    """`scorer` is the user's function that the ledger was made with, if it was. A ledger never names code to run."""
+    with open_ledger(Path(path)) as file:
+        committed, episodes, fault = Committed(Lines(Path(path), file)), 0, None
+        try:
+            while not episodes or committed.upcoming(1):
+                _follow_episode(committed, scorer)
+                episodes += 1
+            if committed.lines.torn:
+                raise _unfinished(committed)
+        except LineError as error:
+            fault = error
+    lines, digest = (committed.last.number, committed.last.digest.decode()) if committed.last else (0, "")
+    return Verification(not fault, lines, episodes, digest, *((fault.line, fault.fault) if fault else ()))
+
+
+def _follow_episode(committed: Committed, scorer: ScoreFunction | None) -> None:
+    episode, batch = _set_up(_next_line(committed), scorer)
+
+    def confirm(events: list[Event]) -> None:
+        for event in events:
+            if event["type"] == "episode":  # as written, since a later release may add fields
+                event["scenario"] = episode.scenario
+            if not committed.confirm(body_of(event)):
+                raise _unfinished(committed)
+
+    recorder = Recorder(batch, confirm, policies=episode.policies)
+    batch.start(episode.seed, [episode.episode])
+    while not batch.over:
+        if _next_line(committed).body == _STOP_BODY:
+            confirm([STOP])
+            return
+        turn = Turn(batch, {})
+        recorder.remarks = turn.remarks
+        if not Clerk(recorder, turn).restore(committed):
+            raise _unfinished(committed)
+        batch.advance(turn.actions[None])
+
+
+def _set_up(line: Line, scorer: ScoreFunction | None) -> tuple[Episode, BatchMarket]:
+    event = line.event()
+    if event["type"] != "episode":
+        raise line.error("an episode should begin here")
+    try:
+        episode = typed(Episode, event)
+    except MAKES_NO_SENSE as error:
+        raise senseless(line, error) from None
+    used = f"{line.path} was made with"
+    if episode.env != ENV_ID:
+        raise InputError(f"{used} {episode.env:.40}, and this is {ENV_ID}: verify it with that release, or replay it")
+    if episode.scorer.built_in and scorer is not None:
+        raise InputError(f"{used} the built-in scorer {episode.scorer.name:.80}: drop --scorer")
+    if not episode.scorer.built_in and scorer is None:
+        raise InputError(f"{used} a user's scorer: name it by --scorer FILE.py:{episode.scorer.name:.80}")
+    try:
+        fields = {**episode.scenario, "scorer": scorer} if scorer else episode.scenario
+        batch = BatchMarket(fields, threads=1, autoreset=False, stream=episode.stream)
+    except InputError as error:
+        raise line.error(str(error)) from None
+    if any(seat >= batch.bidders for policy in episode.policies for seat in policy.seats):
+        raise line.error("a policy has a seat that does not exist")
+    return episode, batch
+
+
+def _next_line(committed: Committed) -> Line:
+    if not (lines := committed.upcoming(1)):
+        raise _unfinished(committed)
+    return lines[0]
+
+
+def _unfinished(committed: Committed) -> LineError:
+    number = committed.last.number + 1 if committed.last else 1
+    return LineError(committed.lines.path, number, "it is missing or cut off: the run is unfinished, so --resume it")

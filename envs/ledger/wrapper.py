@@ -1,0 +1,75 @@
+"""A ledger for a PettingZoo Parallel environment."""
+
+from collections import deque
+from pathlib import Path
+from typing import Any, NoReturn
+
+from pettingzoo import ParallelEnv
+from pettingzoo.utils.wrappers import BaseParallelWrapper
+
+from bidarena.envs.ledger.events import Recorder
+from bidarena.envs.ledger.schema import STOP, Event
+from bidarena.envs.ledger.writer import Writer
+from bidarena.scoring.errors import InputError
+
+
+class LedgerWrapper(BaseParallelWrapper):
+    """Appends every episode of `env` to the ledger at `path`, until `close()`.
+
+    With `resume`, the same seeds and actions are checked against the committed lines, and the rest is appended.
+    """
+
+    def __init__(self, env: ParallelEnv, path: str | Path, *, resume: bool = False) -> None:
+        if not isinstance(env, ParallelEnv) or not hasattr(env.unwrapped, "batch"):
+            raise InputError(f"LedgerWrapper cannot wrap {type(env).__name__}: give it a bidarena.parallel_env()")
+        super().__init__(env)
+        self._writer, self._outbox, self._batch = Writer(path, resume), _Outbox(), env.unwrapped.batch
+        self._recorder = Recorder(self._batch, self._outbox.add)
+        self._begun = False
+
+    def reset(self, seed: int | None = None, options: Any = None) -> Any:
+        self._writer.check_open()
+        stop = self._stop()
+        result = self.env.reset(seed=seed, options=options)
+        self._begun = True
+        self._writer.write([*stop, *self._outbox.take()])
+        return result
+
+    def step(self, actions: Any) -> Any:
+        self._writer.check_open()
+        if not self._begun:
+            raise InputError("the ledger has no episode yet: call reset() on the wrapper first")
+        result = self.env.step(actions)
+        self._writer.write(self._outbox.take())
+        return result
+
+    def close(self) -> None:
+        try:
+            if self._writer.sound and not self._writer.committed.upcoming(1):
+                self._writer.write([*self._outbox.take(), *self._stop()])
+        finally:
+            self._batch.watchers[:] = [each for each in self._batch.watchers if each is not self._recorder]
+            self._writer.close()
+            self.env.close()
+
+    def _stop(self) -> list[Event]:
+        return [STOP] if self._begun and not self._batch.over else []
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("a ledger has one writer, so its wrapper cannot be copied: copy `env.unwrapped` instead")
+
+
+class _Outbox:
+    """Holds a step's events until it is over. In a copy of the environment, it holds nothing."""
+
+    def __init__(self, room: int | None = None) -> None:
+        self.events = deque[Event](maxlen=room)
+
+    def add(self, events: list[Event]) -> None:
+        self.events.extend(events)
+
+    def take(self) -> list[Event]:
+        return [self.events.popleft() for _ in range(len(self.events))]
+
+    def __reduce__(self) -> Any:
+        return _Outbox, (0,)

@@ -1,0 +1,54 @@
+"""Printing stories a task at a time, so that a slow game shows as it goes and a long one is never held whole."""
+
+import dataclasses
+import json
+import shutil
+import sys
+import tempfile
+
+from bidarena.envs.ledger.story import Story, Storyteller, TaskStory, as_json
+from bidarena.envs.ledger.transcript import Remarks, closing_lines, opening_lines, task_lines
+
+
+class TextShow:
+    """Give `teller` the events, and call `finish` with each story."""
+
+    def __init__(self, remarks: Remarks | None = None) -> None:
+        self.teller, self.remarks = Storyteller(self._show_task, keep=1), remarks
+        self._out = sys.stdout  # as it is before what users' code prints is sent elsewhere
+        self._opened: Story | None = None
+
+    def finish(self, story: Story) -> None:
+        self._print(story, closing_lines(story))
+
+    def _show_task(self, story: Story, task: TaskStory) -> None:
+        self._print(story, task_lines(story, task, self.remarks))
+
+    def _print(self, story: Story, lines: list[str]) -> None:
+        if self._opened is not story:
+            lines = [""] * (self._opened is not None) + opening_lines(story) + lines
+            self._opened = story
+        if self._out.isatty():
+            lines = [f"\x1b[1m{line}\x1b[0m" if line[:1].strip() else line for line in lines]
+        print("\n".join(lines), file=self._out, flush=True)
+
+
+class JsonShow:
+    """Prints a story's `to_dict()` on one line, and nothing of a story that ends in an error."""
+
+    def __init__(self) -> None:
+        self.teller = Storyteller(self._spool_task, keep=1)
+        self._tasks = tempfile.SpooledTemporaryFile(2**24, "w+")  # noqa: SIM115
+
+    def finish(self, story: Story) -> None:
+        rest = dataclasses.replace(story, tasks=[]).to_dict()
+        del rest["tasks"]
+        sys.stdout.write(json.dumps(rest).removesuffix("}") + ', "tasks": [')
+        self._tasks.seek(0)
+        shutil.copyfileobj(self._tasks, sys.stdout)
+        print("]}")
+        self._tasks.seek(0)
+        self._tasks.truncate()
+
+    def _spool_task(self, story: Story, task: TaskStory) -> None:
+        self._tasks.write(", " * (self._tasks.tell() > 0) + json.dumps(as_json(task)))
