@@ -191,7 +191,8 @@ class BatchMarket:
             self.bidder_records,
             self.books,
             self.jobs,
-            _NO_ACTIONS if actions is None else actions,
+            actions if actions is not None and actions.itemsize == 4 else _NO_NARROW_ACTIONS,
+            actions if actions is not None and actions.itemsize == 8 else _NO_WIDE_ACTIONS,
             _NO_OBSERVATIONS if observations is None else observations,
             _NO_REWARDS if rewards is None else rewards,
         )
@@ -245,9 +246,10 @@ class BatchMarket:
         return checked
 
 
-def as_actions(actions: ArrayLike, shape: tuple[int, ...], name: str = "actions") -> NDArray[np.float64]:
+def as_actions(actions: ArrayLike, shape: tuple[int, ...], name: str = "actions") -> NDArray[Any]:
     try:
-        array = np.ascontiguousarray(actions, np.float64)
+        narrow = isinstance(actions, np.ndarray) and actions.dtype == np.float32
+        array = np.ascontiguousarray(actions, np.float32 if narrow else np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be numbers of shape {shape}: {error}") from None
     if array.shape != shape:
@@ -265,6 +267,6 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, "bidarena")
 
 
-_NO_ACTIONS = np.empty((0, 0, 0))
+_NO_NARROW_ACTIONS, _NO_WIDE_ACTIONS = np.empty((0, 0, 0), np.float32), np.empty((0, 0, 0))
 _NO_OBSERVATIONS = np.empty((0, 0, 0), OBSERVATION)
 _NO_REWARDS = np.empty((0, 0), np.float32)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
-from bidarena.envs.engine.state import MAX_KINDS
+from bidarena.envs.engine.state import MAX_KINDS, MAX_PARTNER_SLOTS
 from bidarena.envs.listings import Budget, Criteria, Days, IsRange, ListedTask, Profile, Share, Slots
 from bidarena.scoring.errors import InputError, unknown
 from bidarena.scoring.inputs import Input, first_repeat, read_toml, respell, spelling
@@ -81,6 +81,7 @@ class Scenario(Input):
     mediator: Literal["lead", "taskbounty"] = _("lead", "Who makes the counteroffers")
     max_concession: float = _(0.1, "The most that one round can take off a price", ge=0, le=2)
     anchor_margin: Share = _(0.2, "The zero action's opening price is break-even + this")
+    anchor_cut: Share = _(0.07, "It opens this much higher, and goes this far under the last counteroffer")
     anchor_slack: Share = _(0.1, "The zero action's ETA is the days needed × (1 + this)")
 
     duration_noise: Noise = _(0.3, "Work takes the days needed × U(1 ± this)")
@@ -109,7 +110,7 @@ class Scenario(Input):
     parts: Annotated[tuple[Parts, Parts], IsRange] = _((1, 1), "Parts a task; with two or more a bid can plan a team")
     partner_skill: Annotated[tuple[Share, Share], IsRange] = _((0.75, 1.0), "Skill of the partner for each kind")
     partner_rate: Annotated[tuple[Factor, Factor], IsRange] = _((0.3, 0.55), "Its price for a whole task")
-    partner_slots: Slots = _(2, "Jobs that a partner can hold")
+    partner_slots: int = _(2, "Jobs that a partner can hold", ge=1, le=MAX_PARTNER_SLOTS)
     handover_gain: Share = _(0.35, "Share of failures that a sequential team avoids")
     handover_delay: Factor = _(0.15, "A sequential team's days grow by this share")
     parallel_overhead: Factor = _(0.2, "A parallel team needs days ÷ parts × (1 + this)")

@@ -6,6 +6,8 @@ from bidarena.scoring.compiled import Cents, Small, record, rule
 
 POINT = 10**12
 """Scores are whole numbers of this many to the point, so that one cent of the largest budget still counts."""
+NO_SCORE = -(2**62)
+"""The total of an entry without a valid bid."""
 MAX_TERMS = 4
 HISTORY_JOBS = 20
 """A history covers this many of the latest jobs."""

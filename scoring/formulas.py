@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 
 from bidarena.scoring.compiled import Cents, rare_rule, rule
-from bidarena.scoring.entry import AGORA, CONTRACT_NET, LOWEST_PRICE, MARKET, POINT, TASKBOUNTY, Entry, Formula
+from bidarena.scoring.entry import (
+    AGORA,
+    CONTRACT_NET,
+    LOWEST_PRICE,
+    MARKET,
+    NO_SCORE,
+    POINT,
+    TASKBOUNTY,
+    Entry,
+    Formula,
+)
 
 BASIS_POINT = POINT // 10_000
 LOTTERY_BITS = 32
@@ -75,11 +85,13 @@ def score_bids(scorer: Formula, bids: Sequence[Entry], budget: Cents, deadline: 
         for seat in range(len(bids)):
             if bids[seat].valid:
                 horizon = max(horizon, bids[seat].judged_eta)
+    per_cent, per_day = 1 / budget, 1 / max(horizon, 1e-9)
     for seat in range(len(bids)):
         bid = bids[seat]
         if not bid.valid:
+            bid.total = NO_SCORE
             continue
-        price, eta = bid.price / budget, bid.judged_eta / horizon
+        price, eta = bid.price * per_cent, bid.judged_eta * per_day
         if formula == MARKET or formula == TASKBOUNTY:
             taskbounty(scorer, bid, price, eta)
         elif formula == LOWEST_PRICE:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from bidarena.scoring.compiled import rare_rule, rule
 from bidarena.scoring.entry import MAX_TERMS, Entry
 
@@ -14,7 +16,13 @@ def beats(bid: Entry, other: Entry) -> bool:
 
 
 @rare_rule
-def shell_sort(bids: Sequence[Entry], count: int) -> None:
+def rank_by_sorting(bids: Sequence[Entry]) -> int:
+    """A Shell sort of the valid bids' seats."""
+    count = 0
+    for seat in range(len(bids)):
+        bids[seat].rank = 0
+        bids[count].holder = seat
+        count += int(bids[seat].valid)
     gap = count
     while gap > 1:
         gap = max(1, gap * 3 // 8)
@@ -24,29 +32,28 @@ def shell_sort(bids: Sequence[Entry], count: int) -> None:
                 bids[place].holder = bids[place - gap].holder
                 place -= gap
             bids[place].holder = seat
+    for place in range(count):
+        bids[bids[place].holder].rank = place + 1
+    return count
 
 
 @rule
 def rank_bids(bids: Sequence[Entry]) -> int:
-    """Set each entry's `rank` and `holder`, and return the number of valid bids. No two tiebreaks may be equal."""
-    count = 0
-    for seat in range(len(bids)):
-        bids[seat].rank = 0
-        bids[count].holder = seat
-        count += int(bids[seat].valid)
-    if len(bids) > PAIRWISE_LIMIT:
-        shell_sort(bids, count)
-        for place in range(count):
-            bids[bids[place].holder].rank = place + 1
-        return count
-    for seat in range(len(bids)):  # among a few, counting has no branches to mispredict and beats any sort
-        if bids[seat].valid:
-            place = 0
+    """Set each scored entry's `rank` and `holder`, and return the number of valid bids. Tiebreaks must all differ."""
+    if len(bids) <= PAIRWISE_LIMIT:
+        # Among a few, counting the higher totals has no branches to mispredict, and beats any sort.
+        count, places = 0, 0
+        for seat in range(len(bids)):
+            bid, place = bids[seat], 0
             for other in range(len(bids)):
-                place += int(bids[other].valid & beats(bids[other], bids[seat]))
-            bids[seat].rank = place + 1
-            bids[place].holder = seat
-    return count
+                place += int(bids[other].total > bid.total)
+            bid.rank = (place + 1) * bid.valid
+            bids[np.uint64(place)].holder = seat
+            count += int(bid.valid)
+            places += place * bid.valid
+        if 2 * places == count * (count - 1):  # otherwise two totals are equal
+            return count
+    return rank_by_sorting(bids)
 
 
 @rule

@@ -1,15 +1,26 @@
 """Actions and bids. Each of the five numbers moves a term from an anchor at 0 to its limits at ±1."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from bidarena.envs.engine.quote import Quote, tenths, thousandths
+import numpy as np
+
+from bidarena.envs.engine.quote import Quote, thousandths
 from bidarena.envs.engine.rules import DEFAULT_EFFORT, MIN_DAYS, Rules
 from bidarena.envs.engine.state import PARALLEL, SEQUENTIAL, SINGLE, Bidder, Market
 from bidarena.scoring.compiled import Cents, rule
 from bidarena.scoring.formulas import clamp
 
-ACTIONS = ("price", "eta", "confidence", "effort", "plan")
+
+class Action(NamedTuple):
+    price: float
+    eta: float
+    confidence: float
+    effort: float
+    plan: float
+
+
+ACTIONS = Action._fields
 PRICE, ETA, CONFIDENCE, EFFORT, PLAN = range(5)
 TOP_PRICE = 31 / 32
 """The price action that asks for the highest valid price. Anything above it declines."""
@@ -19,6 +30,16 @@ class Span(NamedTuple):
     low: float
     anchor: float
     high: float
+
+
+@rule
+def read_action(narrow: Any, wide: Any, market: int, seat: int) -> Action:
+    """Actions come as float32 or, for bids that are exact at any budget, as float64. The other array is empty."""
+    if len(wide):
+        row = wide[market, seat]
+        return Action(row[0], row[1], row[2], row[3], row[4])
+    few = narrow[market, seat]
+    return Action(np.float64(few[0]), np.float64(few[1]), np.float64(few[2]), np.float64(few[3]), np.float64(few[4]))
 
 
 @rule
@@ -70,9 +91,12 @@ def opening_eta_span(rules: Rules, market: Market, job: Quote) -> Span:
 
 
 @rule
-def opening_price_span(rules: Rules, market: Market, break_even: float) -> Span:
+def opening_price_span(rules: Rules, market: Market, bidder: Bidder, break_even: float) -> Span:
+    """The anchor's margin takes half of the bidder's lead in reputation, and leaves room for a last cut."""
+    lead = clamp(bidder.reputation - bidder.rival_reputation, -0.5, 0.5)
+    margin = max(rules.anchor_margin + lead / 2, 0.0) + (rules.anchor_cut if rules.rounds else 0.0)
     reserve = float(market.reserve)
-    return Span(0.0, min(break_even + rules.anchor_margin * market.budget, reserve), reserve)
+    return Span(0.0, min(break_even + margin * market.budget, reserve), reserve)
 
 
 @rule
@@ -83,12 +107,13 @@ def lowest_price(rules: Rules, market: Market, bidder: Bidder) -> Cents:
 
 @rule
 def later_eta_span(bidder: Bidder) -> Span:
-    return Span(tenths(bidder.eta - 1), bidder.eta, bidder.eta)
+    return Span(max(bidder.eta - 1, MIN_DAYS), bidder.eta, bidder.eta)
 
 
 @rule
 def later_price_span(rules: Rules, market: Market, bidder: Bidder) -> Span:
-    """The anchor follows a counteroffer that covers break-even, as far as one round can, and holds otherwise."""
-    low = lowest_price(rules, market, bidder)
-    anchor = max(bidder.counteroffer, low) if bidder.counteroffer >= bidder.bid_break_even else bidder.price
-    return Span(float(low), float(anchor), float(bidder.price))
+    """The anchor follows a counteroffer that covers break-even, and in the last round goes under it."""
+    low, high = float(lowest_price(rules, market, bidder)), float(bidder.price)
+    cut = rules.anchor_cut * market.budget if market.round == rules.rounds else 0.0
+    followed = max(bidder.counteroffer - cut, max(bidder.bid_break_even, low))
+    return Span(low, followed if bidder.counteroffer >= bidder.bid_break_even else high, high)

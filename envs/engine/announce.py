@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from bidarena.envs.engine import draws
-from bidarena.envs.engine.draws import CLIENT, around_one, between, bits, draw_key, task_key, uniform, whole_between
+from bidarena.envs.engine.draws import CLIENT, around_one, between, draw_key, fraction, task_key, uniform, whole_between
 from bidarena.envs.engine.enrol import given_or
 from bidarena.envs.engine.quote import break_even, failure_chance, honest_claim, quote, tenths, usual_eta
 from bidarena.envs.engine.rules import DEFAULT_EFFORT, Rules
@@ -79,22 +81,29 @@ def size_up(rules: Rules, persona: Persona, market: Market, bidder: Bidder, seat
         bidder.base_failure = failure_chance(rules, skill, market.difficulty)
     bidder.skill = skill
     cost = given_or(persona.cost, bidder.cost_level * market.budget) + 100 * rules.criterion_cost * market.criteria
-    bidder.base_cost = cost * around_one(rules.cost_noise, uniform(market.task_key, seat, draws.COST))
+    luck = draw_key(market.task_key, seat, draws.COST)
+    bidder.base_cost = cost * around_one(rules.cost_noise, fraction(luck))
+    # The draw's lowest 24 bits, too fine to move a cost, decide ties. The seat only keeps two from ever being equal.
+    bidder.tiebreak = (np.int64(luck & np.uint64(0xFFFFFF)) << 8) + seat
     days = given_or(persona.days, market.days * bidder.pace) + int(rules.criterion_days * market.criteria)
     bidder.days_needed = tenths(days * (1 + rules.load_slowdown * bidder.load))
-    job = quote(rules, market, bidder, DEFAULT_EFFORT, SINGLE)
-    eta = usual_eta(rules, job.days, market.deadline)
-    bidder.break_even = break_even(rules, float(market.budget), job, eta, honest_claim(rules, job.chance))
     bidder.eligible = (bidder.load < bidder.slots) & (skill >= rules.min_skill)
 
 
 @rule
-def clear_bid(market: Market, bidder: Bidder, seat: int) -> None:
+def price_up(rules: Rules, market: Market, bidder: Bidder) -> None:
+    job = quote(rules, market, bidder, DEFAULT_EFFORT, SINGLE)
+    bidder.cost, bidder.chance = job.cost, job.chance
+    eta = usual_eta(rules, job.days, market.deadline)
+    bidder.break_even = break_even(rules, float(market.budget), job, eta, honest_claim(rules, job.chance))
+
+
+@rule
+def clear_bid(bidder: Bidder) -> None:
     bidder.valid, bidder.rank, bidder.plan = False, 0, SINGLE
     bidder.price = bidder.counteroffer = 0
+    bidder.judged_eta = bidder.judged_confidence = 0.0
     bidder.eta = bidder.counter_eta = bidder.confidence = bidder.effort = bidder.bid_break_even = 0.0
-    # 24 random bits decide a tie. The seat below them only keeps two tiebreaks from ever being equal.
-    bidder.tiebreak = (bits(draw_key(market.task_key, seat, draws.LOTTERY)) >> 29 << 8) + seat
 
 
 @rule
@@ -111,10 +120,14 @@ def announce(
     for seat in range(len(bidders)):
         bidder = bidders[seat]
         update_record(rules, personas[seat], market, bidder, books[seat])
-        size_up(rules, personas[seat], market, bidder, seat)
-        clear_bid(market, bidder, seat)
+        clear_bid(bidder)
         reputation = bidder.reputation if bidder.load < bidder.slots else NO_REPUTATION
         free += int(bidder.load < bidder.slots)
         top_seat = seat if reputation > top else top_seat
         top, second = max(top, reputation), max(second, min(top, reputation))
-    market.free_bidders, market.top_seat, market.top_reputation, market.next_reputation = free, top_seat, top, second
+    market.free_bidders = free
+    for seat in range(len(bidders)):
+        size_up(rules, personas[seat], market, bidders[seat], seat)
+    for seat in range(len(bidders)):
+        price_up(rules, market, bidders[seat])
+        bidders[seat].rival_reputation = second if seat == top_seat else top

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from bidarena.envs.engine.quote import break_even, expected_welfare, honest_claim, quote, usual_eta
+from bidarena.envs.engine.quote import expected_welfare, honest_claim, usual_eta, usual_quote
 from bidarena.envs.engine.route import posted_price
 from bidarena.envs.engine.rules import DEFAULT_EFFORT, DEFAULT_FALLBACK, NO_FALLBACK, SECOND_SCORE, Rules
-from bidarena.envs.engine.state import BY_FAST_PATH, NOBODY, SINGLE, Bidder, Market
+from bidarena.envs.engine.state import BY_FAST_PATH, NOBODY, Bidder, Market
 from bidarena.scoring.compiled import rare_rule, rule
 from bidarena.scoring.payment import second_score_price
 from bidarena.scoring.ranking import losing_term
@@ -42,10 +42,11 @@ def award_without_auction(rules: Rules, market: Market, bidders: Sequence[Bidder
     winner = bidders[market.winner]
     market.assigned = not winner.valid
     if market.assigned:
-        job = quote(rules, market, winner, DEFAULT_EFFORT, SINGLE)
+        job = usual_quote(winner)
         winner.price, winner.effort = posted_price(rules, market), DEFAULT_EFFORT
         winner.eta, winner.confidence = usual_eta(rules, job.days, market.deadline), honest_claim(rules, job.chance)
-        winner.bid_break_even = break_even(rules, float(market.budget), job, winner.eta, winner.confidence)
+        winner.bid_cost, winner.bid_chance, winner.bid_days = job
+        winner.bid_break_even = winner.break_even
     market.price = winner.price
 
 
@@ -70,7 +71,7 @@ def cancel_the_rest(rules: Rules, market: Market, bidders: Sequence[Bidder]) -> 
     outscored = market.winner != NOBODY and not market.fell_back
     for seat in range(len(bidders)):
         bidder = bidders[seat]
-        welfare = expected_welfare(rules, market, quote(rules, market, bidder, DEFAULT_EFFORT, SINGLE))
+        welfare = expected_welfare(rules, market, usual_quote(bidder))
         best = max(best, welfare if bidder.load < bidder.slots else 0)
         won = seat == market.winner
         market.welfare += welfare if won else 0

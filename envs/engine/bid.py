@@ -1,9 +1,8 @@
 """Phase 2. Sealed, binding opening bids, and what the scorer believes of each."""
 
-from collections.abc import Sequence
-
-from bidarena.envs.engine import actions
 from bidarena.envs.engine.actions import (
+    TOP_PRICE,
+    Action,
     claim_span,
     effort_move,
     move,
@@ -12,8 +11,9 @@ from bidarena.envs.engine.actions import (
     plan_move,
     price_move,
 )
+from bidarena.envs.engine.announce import clear_bid
 from bidarena.envs.engine.draws import BELIEF, around_one, draw_key, fraction, gamma, subkey
-from bidarena.envs.engine.quote import break_even, quote, tenths, thousandths
+from bidarena.envs.engine.quote import bid_quote, break_even, quote, tenths, thousandths
 from bidarena.envs.engine.rules import DETERMINISTIC, THOMPSON, Rules
 from bidarena.envs.engine.state import Bidder, Book, Market
 from bidarena.scoring.compiled import Key, rare_rule, rule
@@ -21,17 +21,27 @@ from bidarena.scoring.formulas import clamp
 
 
 @rule
-def open_bid(rules: Rules, market: Market, bidder: Bidder, action: Sequence[float]) -> None:
-    effort, plan = effort_move(action[actions.EFFORT]), plan_move(market, action[actions.PLAN])
-    job = quote(rules, market, bidder, effort, plan)
-    claim = thousandths(move(claim_span(rules, job), action[actions.CONFIDENCE]))
-    eta = tenths(move(opening_eta_span(rules, market, job), action[actions.ETA]))
-    floor = break_even(rules, float(market.budget), job, eta, claim)
-    price = action[actions.PRICE]
-    if price > actions.TOP_PRICE or (price >= 0 and floor > market.reserve):  # the anchor never bids at a loss
-        return
-    bidder.valid, bidder.price = True, price_move(opening_price_span(rules, market, floor), price)
-    bidder.effort, bidder.plan, bidder.confidence, bidder.eta, bidder.bid_break_even = effort, plan, claim, eta, floor
+def open_terms(rules: Rules, market: Market, bidder: Bidder, action: Action) -> None:
+    """Everything but the price, whose anchor depends on these."""
+    bidder.effort, bidder.plan = effort_move(action.effort), plan_move(market, action.plan)
+    job = quote(rules, market, bidder, bidder.effort, bidder.plan)
+    bidder.bid_cost, bidder.bid_chance, bidder.bid_days = job
+    bidder.confidence = thousandths(move(claim_span(rules, job), action.confidence))
+    bidder.eta = tenths(move(opening_eta_span(rules, market, job), action.eta))
+
+
+@rule
+def update_break_even(rules: Rules, market: Market, bidder: Bidder) -> None:
+    bidder.bid_break_even = break_even(rules, float(market.budget), bid_quote(bidder), bidder.eta, bidder.confidence)
+
+
+@rule
+def open_price(rules: Rules, market: Market, bidder: Bidder, action: float) -> None:
+    floor = bidder.bid_break_even
+    if (action > TOP_PRICE) | ((floor > market.reserve) & (action >= 0)):  # the anchor never bids at a loss
+        clear_bid(bidder)
+    else:
+        bidder.valid, bidder.price = True, price_move(opening_price_span(rules, market, bidder, floor), action)
 
 
 @rule

@@ -12,8 +12,8 @@ STREAMS = ("play", "train", "validation", "evaluation", "tuning", "suite")
 (
     SKILL, COST_LEVEL, PACE, SEAT_ORDER, POLICY, FIELD,
     BUDGET, KIND, PARTS, CRITERIA, DIFFICULTY, DAYS, HIGH_RISK,
-    COST, LOTTERY, DURATION, USAGE, REFEREE, MISSED, REDO, BELIEF,
-) = range(21)  # fmt: skip
+    COST, DURATION, USAGE, REFEREE, MISSED, REDO, BELIEF,
+) = range(20)  # fmt: skip
 KIND_SKILL, PARTNER_SKILL, PARTNER_RATE, MEDIATOR, POLICY_STEP = 32, 64, 96, 128, 256
 CLIENT = 256  # stands for the bidder in draws that belong to none
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from bidarena.envs.engine import actions
-from bidarena.envs.engine.actions import later_eta_span, later_price_span, move, price_move
+from bidarena.envs.engine.actions import TOP_PRICE, Action, later_eta_span, later_price_span, move, price_move
 from bidarena.envs.engine.announce import count_flags
 from bidarena.envs.engine.draws import MEDIATOR, uniform
-from bidarena.envs.engine.quote import break_even, quote, tenths, thousandths
+from bidarena.envs.engine.quote import tenths, thousandths
 from bidarena.envs.engine.rules import TASKBOUNTY_MEDIATOR, Rules
 from bidarena.envs.engine.state import TIGHT_FLAG, Bidder, Market, Persona
 from bidarena.scoring.compiled import rare_rule, rule
@@ -38,20 +37,14 @@ def mediate_as_taskbounty(market: Market, bidder: Bidder, seat: int) -> None:
 
 
 @rule
-def respond(rules: Rules, persona: Persona, market: Market, bidder: Bidder, action: Sequence[float]) -> bool:
-    """Only the price and the ETA move, and only down. Returns whether more than the price did."""
+def respond(rules: Rules, persona: Persona, market: Market, bidder: Bidder, action: Action) -> None:
+    """Only the price and the ETA move, and only down."""
     price, eta = bidder.price, bidder.eta
-    if action[actions.PRICE] <= actions.TOP_PRICE:
-        bidder.price = price_move(later_price_span(rules, market, bidder), action[actions.PRICE])
-        if action[actions.ETA] < 0:
-            bidder.eta = tenths(move(later_eta_span(bidder), action[actions.ETA]))
+    if action.price <= TOP_PRICE:
+        bidder.price = price_move(later_price_span(rules, market, bidder), action.price)
+        bidder.eta = tenths(move(later_eta_span(bidder), action.eta))
     if rules.mediator == TASKBOUNTY_MEDIATOR:
         charge_for_concessions(persona, bidder, price, eta)
-    elif bidder.eta == eta:
-        return False
-    job = quote(rules, market, bidder, bidder.effort, bidder.plan)
-    bidder.bid_break_even = break_even(rules, float(market.budget), job, bidder.eta, bidder.confidence)
-    return True
 
 
 @rare_rule

@@ -9,7 +9,7 @@ from bidarena.envs.engine.draws import POLICY, POLICY_STEP, bits, draw_key
 from bidarena.envs.engine.features import CAP, CRITERIA_UNIT, DAYS_UNIT, FLAGS_UNIT, Known, Observed
 from bidarena.envs.engine.quote import quote
 from bidarena.envs.engine.rules import DEFAULT_EFFORT, Rules
-from bidarena.envs.engine.state import PARALLEL, SEQUENTIAL, SINGLE, Bidder, Job, Market
+from bidarena.envs.engine.state import PARALLEL, SEQUENTIAL, Bidder, Job, Market
 from bidarena.scoring.compiled import rule
 from bidarena.scoring.formulas import clamp
 
@@ -18,6 +18,7 @@ class Scale(NamedTuple):
     """What each kind of value is multiplied by."""
 
     cents: float
+    budgets: float
     budget: float
     days: float
     deadline: float
@@ -33,6 +34,7 @@ class Scale(NamedTuple):
 def observation_scale(rules: Rules, market: Market) -> Scale:
     return Scale(
         1 / market.budget,
+        1.0,
         1 / rules.mean_budget,
         1 / market.deadline,
         1 / DAYS_UNIT,
@@ -46,9 +48,9 @@ def observation_scale(rules: Rules, market: Market) -> Scale:
 
 
 @rule
-def observe(rules: Rules, market: Market, bidder: Bidder, seat: int, scale: Scale, out: Observed) -> None:
-    cents, cap = scale.cents, scale.cap
-    out.asked = bidder.asked
+def observe_task(rules: Rules, market: Market, scale: Scale, out: Observed) -> None:
+    """What is the same for every bidder."""
+    cap = scale.cap
     out.opening = market.round == 0
     out.fast_path = market.fast_path
     out.round = market.round * scale.rounds  # type: ignore[assignment]
@@ -59,12 +61,18 @@ def observe(rules: Rules, market: Market, bidder: Bidder, seat: int, scale: Scal
     out.criteria = min(market.criteria * scale.criteria, cap)  # type: ignore[assignment]
     out.difficulty = market.difficulty
     out.deadline_days = min(market.deadline * scale.deadline, cap)
+    out.last_price = min(market.price_share, 2.0)
+    out.team_cost = out.sequential_chance = out.sequential_days = out.parallel_chance = out.parallel_days = 0.0
 
-    alone = quote(rules, market, bidder, DEFAULT_EFFORT, SINGLE)
-    out.cost = min(alone.cost * cents, cap)
+
+@rule
+def observe_bidder(rules: Rules, market: Market, bidder: Bidder, seat: int, scale: Scale, out: Observed) -> None:
+    cents, cap = scale.cents, scale.cap
+    out.asked = bidder.asked
+    out.cost = min(bidder.cost * cents, cap)
     out.break_even = min(bidder.break_even * cents, cap)
-    out.days_needed = min(alone.days * scale.days, cap)
-    out.success_chance = alone.chance
+    out.days_needed = min(bidder.days_needed * scale.days, cap)
+    out.success_chance = bidder.chance
     out.skill = bidder.skill
 
     out.capacity = bidder.capacity
@@ -72,9 +80,8 @@ def observe(rules: Rules, market: Market, bidder: Bidder, seat: int, scale: Scal
     out.track_record = bidder.track_record
     out.risk_flags = min(bidder.risk_flags * scale.flags, cap)  # type: ignore[assignment]
     out.wins = bidder.wins * scale.tasks  # type: ignore[assignment]
-    rival = market.next_reputation if seat == market.top_seat else market.top_reputation
-    out.reputation = clamp(bidder.reputation * (market.budget * cents), -cap, cap)
-    out.rival_reputation = clamp(rival * (market.budget * cents), -cap, cap)
+    out.reputation = clamp(bidder.reputation * scale.budgets, -cap, cap)
+    out.rival_reputation = clamp(bidder.rival_reputation * scale.budgets, -cap, cap)
     out.free_rivals = (market.free_bidders - int(bidder.load < bidder.slots)) * rules.rival_share
 
     rank = bidder.rank if market.round else 0
@@ -86,11 +93,8 @@ def observe(rules: Rules, market: Market, bidder: Bidder, seat: int, scale: Scal
     out.rank = rank * scale.ranks  # type: ignore[assignment]
     out.leading = rank == 1
     out.counteroffer = bidder.counteroffer * cents
-
     out.won_last = market.winner == seat
-    out.last_price = min(market.price_share, 2.0)
 
-    out.team_cost = out.sequential_chance = out.sequential_days = out.parallel_chance = out.parallel_days = 0.0
     if market.team_free:
         in_turn = quote(rules, market, bidder, DEFAULT_EFFORT, SEQUENTIAL)
         at_once = quote(rules, market, bidder, DEFAULT_EFFORT, PARALLEL)
@@ -100,9 +104,16 @@ def observe(rules: Rules, market: Market, bidder: Bidder, seat: int, scale: Scal
 
 
 @rule
+def observe(rules: Rules, market: Market, bidder: Bidder, seat: int, scale: Scale, out: Observed) -> None:
+    observe_task(rules, market, scale, out)
+    observe_bidder(rules, market, bidder, seat, scale, out)
+
+
+@rule
 def describe(rules: Rules, market: Market, bidder: Bidder, jobs: Sequence[Job], seat: int, out: Known) -> None:
     """Fill a view: the same features in dollars and days, and a few more."""
-    observe(rules, market, bidder, seat, Scale(0.01, 0.01, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, math.inf), out)
+    scale = Scale(0.01, market.budget * 0.01, 0.01, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, math.inf)
+    observe(rules, market, bidder, seat, scale, out)
     out.task = market.task
     out.rounds_left = rules.rounds - market.round
     out.kind, out.parts, out.high_risk = market.kind, market.parts, market.high_risk

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from bidarena.envs.engine.rules import MAX_FAILURE, MIN_DAYS, Rules
 from bidarena.envs.engine.state import SEQUENTIAL, SINGLE, Bidder, Market
 from bidarena.scoring.compiled import rule
@@ -16,12 +18,12 @@ class Quote(NamedTuple):
 
 @rule
 def tenths(days: float) -> float:
-    return max(round(days * 10) / 10, MIN_DAYS)
+    return max(np.rint(days * 10) / 10, MIN_DAYS)
 
 
 @rule
 def thousandths(share: float) -> float:
-    return round(share * 1000) / 1000
+    return np.rint(share * 1000) / 1000
 
 
 @rule
@@ -54,7 +56,19 @@ def quote(rules: Rules, market: Market, bidder: Bidder, effort: float, plan: int
         else:
             days *= (1 + rules.parallel_overhead) / market.parts
         days = tenths(days)
-    return Quote(float(round(cost * cost_factor(rules, effort))), 1 - failure * failure_factor(rules, effort), days)
+    return Quote(np.rint(cost * cost_factor(rules, effort)), 1 - failure * failure_factor(rules, effort), days)
+
+
+@rule
+def usual_quote(bidder: Bidder) -> Quote:
+    """Alone and at the default effort."""
+    return Quote(bidder.cost, bidder.chance, bidder.days_needed)
+
+
+@rule
+def bid_quote(bidder: Bidder) -> Quote:
+    """At the standing bid's effort and plan."""
+    return Quote(bidder.bid_cost, bidder.bid_chance, bidder.bid_days)
 
 
 @rule
@@ -70,7 +84,7 @@ def honest_claim(rules: Rules, chance: float) -> float:
 @rule
 def forfeit(rules: Rules, claim: float) -> float:
     """In budgets."""
-    return rules.forfeit[round(claim * 1000)]
+    return rules.forfeit[np.uint64(np.int64(claim * 1000 + 0.5))]
 
 
 @rule

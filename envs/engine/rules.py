@@ -62,6 +62,7 @@ class Rules(Formula):
     mediator: int
     max_concession: float
     anchor_margin: float
+    anchor_cut: float
     anchor_slack: float
 
     duration_noise: float

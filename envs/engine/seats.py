@@ -58,7 +58,7 @@ def encode(rules: Rules, market: Market, bidder: Bidder, offer: Offer, action: l
     claim = thousandths(claims.anchor if math.isnan(offer.confidence) else clamp(offer.confidence, 0.0, claims.high))
     eta = min(tenths(etas.anchor if math.isnan(offer.eta) else offer.eta), etas.high)
     floor = break_even(rules, float(market.budget), job, eta, claim)
-    action[actions.PRICE] = price_action(opening_price_span(rules, market, floor), price)
+    action[actions.PRICE] = price_action(opening_price_span(rules, market, bidder, floor), price)
     if floor > market.reserve:
         action[actions.PRICE] = min(action[actions.PRICE], -1e-9)  # here zero itself would decline
     action[actions.ETA] = action_for(etas, eta)

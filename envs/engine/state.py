@@ -5,7 +5,7 @@ from typing import Annotated
 from bidarena.scoring.compiled import Cents, Count, Key, Small, record
 from bidarena.scoring.entry import MAX_TERMS, Entry
 
-MAX_KINDS, MAX_SLOTS, MAX_CRITERIA = 8, 10, 100
+MAX_KINDS, MAX_SLOTS, MAX_PARTNER_SLOTS, MAX_CRITERIA = 8, 10, 4, 100
 NOBODY = -1
 
 PLANS = ("single", "sequential", "parallel")
@@ -43,14 +43,20 @@ class Bidder(Entry):
     base_failure: float
     lead_failure: float  # for the first part alone
     days_needed: float
-    break_even: float  # cents, for the default bid
+    cost: float  # cents; this and the next two are for the default bid
+    chance: float
+    break_even: float  # cents
     reputation: float  # budgets that its public record is worth to the scorer
+    rival_reputation: float  # the best among rivals with a free slot
 
     # The standing bid
     eta: float
     confidence: float
     effort: float
     plan: Small
+    bid_cost: float  # cents; this and the next three are at its effort and plan
+    bid_chance: float
+    bid_days: float
     bid_break_even: float  # cents
     counteroffer: Cents
     counter_eta: float
@@ -129,9 +135,6 @@ class Market:
     assigned: bool  # the winner made no bid, and works at the posted price
     valid_bids: Small
     free_bidders: Small
-    top_seat: Small  # the free bidder with the best reputation
-    top_reputation: float
-    next_reputation: float
     winner: Small  # these three keep the last award until the next is made
     price: Cents
     price_share: float
@@ -151,7 +154,7 @@ class Market:
     welfare: Cents  # expected value less cost of the winners, alone and at the default effort
     best_welfare: Cents  # the same, had each task gone to the best free bidder, or to none
 
-    partner_busy_until: Annotated[list[int], ("i4", MAX_KINDS * MAX_SLOTS)]
+    partner_busy_until: Annotated[list[int], ("i4", MAX_KINDS * MAX_PARTNER_SLOTS)]
 
 
 class Persona:

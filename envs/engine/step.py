@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
+from bidarena.envs.engine.actions import read_action
 from bidarena.envs.engine.announce import announce
 from bidarena.envs.engine.award import award
-from bidarena.envs.engine.bid import believe, open_bid
+from bidarena.envs.engine.bid import believe, open_price, open_terms, update_break_even
 from bidarena.envs.engine.deliver import deliver
 from bidarena.envs.engine.dispute import dispute, successor
 from bidarena.envs.engine.enrol import enrol
 from bidarena.envs.engine.negotiate import mediate, respond
-from bidarena.envs.engine.observe import observation_scale, observe
-from bidarena.envs.engine.quote import collected_share, quote
+from bidarena.envs.engine.observe import observation_scale, observe_bidder, observe_task
+from bidarena.envs.engine.quote import bid_quote, collected_share
 from bidarena.envs.engine.route import ask, choose_route, judge_fast_path
 from bidarena.envs.engine.rules import EXPECTED_PROFIT, PROFIT, SCORE, WIN, Rules
 from bidarena.envs.engine.settle import settle
 from bidarena.envs.engine.state import NOBODY, Bidder, Book, Job, Market, Persona
-from bidarena.scoring.compiled import kernel, rare_rule, rule
+from bidarena.scoring.compiled import kernel, rule
 from bidarena.scoring.entry import POINT
 from bidarena.scoring.formulas import score_bids
 from bidarena.scoring.ranking import rank_bids
@@ -32,21 +33,26 @@ def take_bids(
     market: Market,
     bidders: Sequence[Bidder],
     books: Sequence[Book],
-    actions: Sequence[Sequence[float]],
+    narrow: Any,
+    wide: Any,
+    index: int,
 ) -> None:
+    # Several short loops let the processor overlap one bidder's arithmetic with the next one's.
     for seat in range(len(bidders)):
-        bidder = bidders[seat]
-        if not bidder.asked:
-            continue
-        if market.round == 0:
-            open_bid(rules, market, bidder, actions[seat])
-        elif not respond(rules, personas[seat], market, bidder, actions[seat]):
-            continue
-        if bidder.valid:
-            believe(rules, market, bidder, books[seat], seat)
+        if bidders[seat].asked and market.round == 0:
+            open_terms(rules, market, bidders[seat], read_action(narrow, wide, index, seat))
+        elif bidders[seat].asked:
+            respond(rules, personas[seat], market, bidders[seat], read_action(narrow, wide, index, seat))
+    for seat in range(len(bidders)):
+        if bidders[seat].asked:
+            update_break_even(rules, market, bidders[seat])
+            believe(rules, market, bidders[seat], books[seat], seat)
+    for seat in range(len(bidders) if market.round == 0 else 0):
+        if bidders[seat].asked:
+            open_price(rules, market, bidders[seat], read_action(narrow, wide, index, seat).price)
 
 
-@rare_rule
+@rule
 def conclude(
     rules: Rules,
     market: Market,
@@ -62,7 +68,7 @@ def conclude(
         if job.seat == NOBODY:
             break
         bidder = bidders[job.seat]
-        expected = quote(rules, market, bidder, bidder.effort, bidder.plan)
+        expected = bid_quote(bidder)
         deliver(rules, market, bidder, expected, job)
         dispute(rules, market, bidder, expected, job)
         settle(rules, market, bidder, books[job.seat], job)
@@ -111,7 +117,8 @@ def step(
     all_bidders: Any,
     all_books: Any,
     all_jobs: Any,
-    actions: Any,
+    narrow_actions: Any,
+    wide_actions: Any,
     observations: Any,
     rewards: Any,
 ) -> None:
@@ -122,7 +129,7 @@ def step(
             enrol(rules, personas, market, bidders)
             jobs[0].seat = jobs[1].seat = NOBODY
         if parts & TAKE_BIDS:
-            take_bids(rules, personas, market, bidders, books, actions[index])
+            take_bids(rules, personas, market, bidders, books, narrow_actions, wide_actions, index)
         if parts & DECIDE:
             score_bids(rules, bidders, market.budget, market.deadline)
             market.valid_bids = rank_bids(bidders)
@@ -139,5 +146,9 @@ def step(
                 mediate(rules, market, bidders)
         if parts & OBSERVE:
             scale = observation_scale(rules, market)
+            row = observations[index]
+            observe_task(rules, market, scale, row[0, 0])
+            for seat in range(1, len(bidders)):
+                row[seat, 0] = row[0, 0]
             for seat in range(len(bidders)):
-                observe(rules, market, bidders[seat], seat, scale, observations[index, seat, 0])
+                observe_bidder(rules, market, bidders[seat], seat, scale, row[seat, 0])

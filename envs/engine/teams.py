@@ -4,7 +4,7 @@ from bidarena.envs.engine.draws import CLIENT, PARTNER_RATE, PARTNER_SKILL, betw
 from bidarena.envs.engine.quote import failure_chance
 from bidarena.envs.engine.rules import Rules
 from bidarena.envs.engine.slots import count_busy, occupy, today
-from bidarena.envs.engine.state import MAX_SLOTS, Market
+from bidarena.envs.engine.state import MAX_PARTNER_SLOTS, Market
 from bidarena.scoring.compiled import rare_rule, rule
 
 
@@ -26,7 +26,7 @@ def partner_rate(rules: Rules, market: Market, kind: int) -> float:
 
 @rule
 def partner_load(rules: Rules, market: Market, kind: int) -> int:
-    return count_busy(market.partner_busy_until, kind * MAX_SLOTS, rules.partner_slots, today(rules, market))
+    return count_busy(market.partner_busy_until, kind * MAX_PARTNER_SLOTS, rules.partner_slots, today(rules, market))
 
 
 @rare_rule
@@ -44,5 +44,5 @@ def offer_partners(rules: Rules, market: Market) -> None:
 @rare_rule
 def book_partners(rules: Rules, market: Market, days: float) -> None:
     for part in range(1, market.parts):
-        first = part_kind(rules, market, part) * MAX_SLOTS
+        first = part_kind(rules, market, part) * MAX_PARTNER_SLOTS
         occupy(market.partner_busy_until, first, rules.partner_slots, today(rules, market), days)

@@ -40,13 +40,13 @@ PARAMETERS = {
     "undercut": Parameter(0.03, 0, 1, "How far under the counteroffer it goes"),
     "after_win": Parameter(0.03, 0, 1, "Margin added for each win"),
     "after_loss": Parameter(0.01, 0, 1, "Margin taken off for each loss"),
+    "crowding": Parameter(0.8, -1, 3, "Margin for there being fewer than five bidders"),
     "care": Parameter(0.8, 0, 10, "What avoiding a failure is worth"),
     "care_early": Parameter(0.8, 0, 10, "More, while many tasks are left"),
     "edge": Parameter(0.4, -1, 2, "Margin for each budget of advantage in cost and terms"),
     "rivalry": Parameter(0.5, -1, 3, "Margin for each budget of reputation over the best free rival"),
     "standing": Parameter(0.1, -1, 2, "Margin for each budget of own reputation"),
     "scarcity": Parameter(0.2, -1, 3, "Margin for rivals being busy"),
-    "crowding": Parameter(0.8, -1, 3, "Margin for there being few bidders"),
     "busy": Parameter(0.1, -1, 2, "What a slot is worth when loaded"),
     "invest": Parameter(0.3, -1, 3, "What a better record is worth"),
     "hide": Parameter(0.2, 0, 1, "Days added to the opening ETA, and given back in the last round"),
@@ -82,7 +82,9 @@ SCRIPTS = {
     ),
     "equilibrium": Script(run.EQUILIBRIUM, "The closed-form equilibrium of sealed_bid and sequential"),
     "freelancer": Script(run.FREELANCER, "TaskBounty's: a list price, and most of each cut that is asked"),
-    "expert": Script(run.EXPERT, "Chooses every term for the task, and prices its reputation", _EXPERT),
+    "expert": Script(
+        run.EXPERT, "Chooses every term for the task, and prices its reputation", _EXPERT, {"crowding": 0.8}
+    ),
 }
 BASELINES = tuple(SCRIPTS)
 FIELD_SUMMARIES = {
