@@ -146,12 +146,13 @@ def _answer(view: View, form: Form) -> str:
     otherwise = "decline" if view.opening else "keep your standing bid"
     lines = ["Reply with one JSON object and no other text:"]
     if form.candidates == 1:
-        lines += [f'{{"note": "one short sentence", "bid": {bid}}}', f'To {otherwise}, give "bid": null.']
+        lines += [f'{{"note": "...", "bid": {bid}}}', f'To {otherwise}, give "bid": null.']
     else:
         lines += [
-            f'{{"note": "one short sentence", "bids": [{bid}, ...]}}',
+            f'{{"note": "...", "bids": [{bid}, ...]}}',
             f"Propose up to {form.candidates} bids. Of those that at least break even, the one with the highest score"
             f' is made. To {otherwise}, give "bids": [].',
         ]
+    lines.append("note: your reason, in one short sentence that no rival sees")
     lines += [f"{name}: {describe(legal)}" for name, legal in form.terms.items()]
     return "\n".join([*lines, "The price is in dollars. Numbers are rounded to the decimals shown."])

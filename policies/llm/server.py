@@ -25,6 +25,8 @@ def find_key(options: ModelOptions) -> str:
     if options.key_env is None and not is_openai(options.url):
         return ""
     key = os.environ.get(options.key_env or "OPENAI_API_KEY", "").strip()
+    if not key:  # a name that is not set may be a key, typed in its place
+        raise InputError("key_env names a variable that is not set" if options.key_env else "OPENAI_API_KEY is not set")
     if not (key.isascii() and key.isprintable()):
         raise InputError(
             f"the key in {options.key_env or 'OPENAI_API_KEY'} has characters that no key has: set it again"
@@ -52,7 +54,7 @@ def request_body(options: ModelOptions, prompt: str, schema: dict[str, Any]) -> 
 class Server:
     def __init__(self, options: ModelOptions) -> None:
         self.options = options
-        self._key = ""
+        self._key = find_key(options)
         self._client: Any = None
         self._connecting = threading.Lock()
         self._patience = 0  # none until the server has answered once
@@ -87,11 +89,7 @@ class Server:
         require_extra("llm", "openai")
         import openai
 
-        options, self._key = self.options, find_key(self.options)
-        if not self._key and (options.key_env or is_openai(options.url)):
-            raise self._stop(
-                f"needs a key: set {'the variable that key_env names' if options.key_env else 'OPENAI_API_KEY'}"
-            )
+        options = self.options
         key = self._key or "none"  # left empty, the client would take one from the environment
         client = openai.OpenAI(
             base_url=options.url,

@@ -1,0 +1,209 @@
+import itertools
+import socket
+import time
+import traceback
+
+import pytest
+from llm_games import in_empty_folder, run  # noqa: F401
+from llm_stub import Stub, completion, sensible
+
+from bidarena import InputError, LLMPolicy, make_policy
+from bidarena.policies.llm.options import ModelOptions
+from bidarena.policies.llm.server import find_key, request_body
+
+KEY = "sk-test-0123456789"
+ONE_CALL = {"tasks": 1, "rounds": 0}
+
+
+def test_a_server_plays_as_its_function_does_and_its_tokens_are_counted():
+    with Stub() as stub:
+        played = run(stub.spec, episodes=range(3))
+    assert played.rewards == run(LLMPolicy(sensible), episodes=range(3)).rewards
+    calls = len(stub.bodies)
+    assert played.tallies == {"calls": calls, "prompt_tokens": 100 * calls, "reply_tokens": 10 * calls}
+    assert played.remarks[0].note == "Fair price."
+    assert set(stub.bodies[0]) == {"model", "messages", "max_tokens", "response_format"}
+    assert stub.bodies[0]["response_format"]["json_schema"]["strict"] is True
+
+
+@pytest.mark.parametrize(
+    ("answer", "kind"),
+    [
+        (completion('{"note": "I thi', "length"), "cut_off"),
+        (completion(None, "length", reasoning_content="Let me see"), "cut_off"),
+        (completion(""), "empty"),
+        (completion(None), "empty"),
+        (completion(None, refusal="I cannot help with that."), "refusal"),
+        (completion("", "content_filter"), "refusal"),
+        (completion("I bid $100."), "bad_json"),
+        (completion('{"bid": {"price": -1, "eta_days": 1, "confidence": 0.5, "effort": 0.5}}'), "illegal_value"),
+    ],
+)
+def test_each_kind_of_fault_is_counted_apart(answer, kind):
+    with Stub(lambda prompt: answer) as stub:
+        played = run(stub.spec, **ONE_CALL)
+    counts = {name: count for name, count in played.tallies.items() if not name.endswith("tokens")}
+    assert counts == {"calls": 2, "retries": 1, "declared_failures": 1, kind: 2}
+    assert played.remarks[0].failure == kind
+
+
+def test_missing_usage_is_counted_and_content_in_parts_is_read():
+    def answer(prompt):
+        return completion([{"type": "thinking"}, {"type": "text", "text": sensible(prompt)}], usage=False)
+
+    with Stub(answer) as stub:
+        assert run(stub.spec, **ONE_CALL).tallies == {"calls": 1, "calls_without_usage": 1}
+
+
+def test_429_and_500_are_waited_out_and_leave_no_mark():
+    errors = [(500, {}), (429, {})]
+    with Stub(lambda prompt: errors.pop() if errors else sensible(prompt)) as stub:
+        assert run(stub.spec, **ONE_CALL).tallies == {"calls": 1, "prompt_tokens": 100, "reply_tokens": 10}
+    assert len(stub.bodies) == 3
+
+
+def hanging(on_calls):
+    numbers = itertools.count(1)
+    return lambda prompt: time.sleep(3 * (next(numbers) in on_calls)) or sensible(prompt)
+
+
+def test_a_hang_is_a_timeout_that_replays_as_one():
+    with Stub(hanging({2})) as stub:
+        played, again = (run(f"{stub.spec},timeout=1,retries=0", tasks=1) for _ in range(2))
+    assert played == again
+    assert (played.tallies["timeout"], played.tallies["declared_failures"], len(stub.bodies)) == (1, 1, 3)
+
+
+def test_a_server_that_never_answers_stops_the_run():
+    with Stub(hanging({1})) as stub, pytest.raises(InputError, match=r"no reply in 0\.1 s"):
+        run(f"{stub.spec},timeout=0.1,retries=0")
+
+
+@pytest.mark.parametrize(
+    ("answer", "named"),
+    [
+        ((401, {"error": {"message": "no"}}), "refused access .401.: put its key in a variable"),
+        ((404, {"error": {"message": "model 'stub' not found"}}), "404.*not found.*Check the model"),
+        ((400, {"error": {"message": "response_format is unsupported"}}), "unsupported.*format=text"),
+        ((429, {"error": {"message": "quota"}}), "429.*quota.*--resume"),
+        ((500, b"oops"), "500.*--resume"),
+        ((200, b"<html>"), "not answer with a chat completion"),
+        ((200, {"choices": []}), "not answer with a chat completion"),
+        (completion(7), "not answer with a chat completion"),
+    ],
+)
+def test_a_fault_of_the_server_stops_the_run_and_is_never_recorded(answer, named):
+    with Stub(lambda prompt: answer) as stub:
+        spec = f"{stub.spec},retries=0,concurrency=2"
+        with pytest.raises(InputError, match=named):
+            run(spec, episodes=range(50))
+        assert len(stub.bodies) <= 2
+        stub.answer = sensible
+        assert "declared_failures" not in run(spec, **ONE_CALL).tallies
+
+
+def test_a_wrong_url_stops_the_run():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="cannot be reached"):
+            run(f"llm:model=stub,url=http://127.0.0.1:{unused.getsockname()[1]}/v1")
+
+
+def test_a_server_of_one_model_may_not_answer_for_another():
+    with Stub(models=["small"]) as stub, pytest.raises(InputError, match="serves only 'small'"):
+        run(stub.spec)
+    assert stub.bodies == []
+    with Stub(models=["models/Stub:latest"]) as stub:
+        assert run(stub.spec, **ONE_CALL).tallies["calls"] == 1
+
+
+def test_calls_overlap_across_seats_and_episodes_up_to_the_limit():
+    with Stub(latency=0.2) as stub:
+        policy = make_policy(f"{stub.spec},concurrency=6")
+        run(policy, episodes=range(4), against=policy, bidders=3, **ONE_CALL)
+    assert (stub.most_at_once, len(stub.bodies)) == (6, 12)
+
+
+def test_results_do_not_depend_on_arrival_order_or_batching():
+    def jittery(prompt):
+        time.sleep(hash(prompt) % 5 / 500)
+        return "?" if len(prompt) % 3 == 0 else sensible(prompt)
+
+    with Stub(jittery) as stub:
+        together = run(stub.spec, episodes=range(4))
+        apart = [run(f"{stub.spec},concurrency=1,record=other.jsonl", episodes=[each]) for each in range(4)]
+    assert together.rewards == [played.rewards[0] for played in apart]
+    assert together.tallies["retries"] == sum(played.tallies.get("retries", 0) for played in apart) > 0
+
+
+def test_openais_settings_go_to_no_other_host_unless_named(monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"Authorization: Bearer {KEY}")
+    with Stub() as stub:
+        run(stub.spec, **ONE_CALL)
+        assert stub.headers and KEY not in str(stub.headers)
+        run(f"{stub.spec},key_env=OPENAI_API_KEY", episodes=[1], **ONE_CALL)
+        assert f"Bearer {KEY}" in stub.headers[-1]
+
+
+@pytest.mark.parametrize(
+    ("url", "official"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.example/v1", False),
+        ("https://example.com/api.openai.com", False),
+    ],
+)
+def test_only_openai_itself_is_given_its_key_and_its_own_token_limit(monkeypatch, url, official):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    options = ModelOptions(model="m", url=url)  # neither function below connects
+    assert find_key(options) == (KEY if official else "")
+    assert ("max_completion_tokens" if official else "max_tokens") in request_body(options, "", {})
+
+
+@pytest.mark.parametrize("status", [200, 400, 401, 500])
+def test_a_key_that_the_server_repeats_reaches_no_file_or_error(monkeypatch, tmp_path, status):
+    monkeypatch.setenv("MY_KEY", f" {KEY}\n")
+    echo = completion(f'{{"note": "{KEY}", "bid": null}}')[1] if status == 200 else {"error": {"message": f"bad {KEY}"}}
+    with Stub(lambda prompt: (status, echo)) as stub:
+        policy = make_policy(f"{stub.spec},key_env=MY_KEY,retries=0")
+        policy.record_to(tmp_path)
+        try:
+            shown = str(run(policy))
+        except InputError as error:
+            shown = "".join(traceback.format_exception(error))
+    assert KEY in stub.headers[-1]
+    assert KEY not in shown + "".join(file.read_text() for file in tmp_path.rglob("*.json*"))
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        (f"url=http://me:{KEY}@127.0.0.1:1/v1", "no login or query"),
+        (f"url=http://127.0.0.1:1/v1?key={KEY}", "no login or query"),
+        (f"url={KEY}", "write it in full"),
+        (f"url=http://127.0.0.1:{KEY}/v1", "write it in full"),
+        (f"url=http://127.0.0.1:1/v1,key_env={KEY}", "never the key"),
+        (f"url=http://127.0.0.1:1/v1,api_key={KEY}", "unknown key 'api_key'"),
+        ("temperature=0", "name a model and its server"),
+        ("url=http://127.0.0.1:1/v1,candidate=2", "did you mean 'candidates'"),
+        ("url=http://127.0.0.1:1/v1,concurrency=0", "concurrency"),
+    ],
+)
+def test_a_bad_spec_is_refused_without_repeating_a_key(options, named):
+    with pytest.raises(InputError, match=named) as raised:
+        make_policy(f"llm:model=m,{options}")
+    assert KEY not in str(raised.value)
+
+
+def test_a_key_variable_that_is_not_set_is_refused_before_anything_stores_the_spec():
+    with pytest.raises(InputError, match="key_env names a variable that is not set") as raised:
+        make_policy("llm:model=m,url=http://127.0.0.1:1/v1,key_env=AB12CD34EF56")
+    assert "AB12" not in str(raised.value)
+
+
+def test_openai_is_imported_only_to_call_a_server(python):
+    code = "import sys, bidarena; bidarena.make_policy('llm:model=m,url=http://127.0.0.1:1/v1').plan_calls(1)"
+    assert python(f"{code}; print('openai' in sys.modules)") == "False\n"
