@@ -1,0 +1,55 @@
+"""Policies and the baselines, each at the same seats of the same episodes, against the same opponents."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from bidarena.envs.scenario import ScenarioLike
+from bidarena.evaluation.roster import Groups
+from bidarena.evaluation.run import Match, Run
+from bidarena.evaluation.statistics import difference_from_best
+from bidarena.evaluation.why import Outcome
+from bidarena.policies.lookup import PolicyLike
+from bidarena.policies.scripted.catalog import BASELINES
+
+
+def evaluate(
+    policies: PolicyLike = (),
+    scenario: ScenarioLike = "market",
+    against: PolicyLike = "standard",
+    episodes: int | None = None,
+    seed: int = 0,
+    *,
+    groups: Groups | None = None,
+    baselines: PolicyLike = BASELINES,
+    stream: str = "evaluation",
+    **options: Any,
+) -> dict[str, Any]:
+    """What `bidarena eval --json` prints: the policies as given, then the other baselines.
+
+    `episodes` defaults to 2,000, or to 20 with an LLM. `groups` maps a method's name to its training seeds. `options`
+    are `workers`, `ray`, `chunk`, `out`, `resume`, `progress` and any field of the scenario.
+    """
+    run = Run("evaluation", scenario, **options)
+    entrants = run.roster.entrants(policies, groups) + run.roster.entrants(baselines, part="baselines")
+    field = run.roster.opponents(against, run.scenario.bidders)
+    matches = [Match(entrant, field, run.scenario, run.scenario.name) for entrant in dict.fromkeys(entrants)]
+    with run.playing(matches, episodes, seed, stream) as outcomes:
+        return run.finish({"against": run.manifest.against, **beside_baselines(outcomes, run.manifest.baselines)})
+
+
+def beside_baselines(outcomes: Sequence[Outcome], baselines: Sequence[str]) -> dict[str, Any]:
+    lines = [outcome.describe() for outcome in outcomes]
+    return compare(lines, {outcome.entrant.name: outcome.profit for outcome in outcomes}, baselines)
+
+
+def compare(
+    lines: Sequence[dict[str, Any]], profits: Mapping[str, NDArray[Any]], baselines: Sequence[str]
+) -> dict[str, Any]:
+    """Add to each line its paired difference from the best baseline."""
+    rivals = [profits[name] for name in baselines]
+    for line in lines:
+        line["baseline"] = line["name"] in baselines
+        line["vs_best_baseline"] = difference_from_best(profits[line["name"]], rivals) if rivals else None
+    return {"best_baseline": max(baselines, key=lambda name: profits[name].mean(), default=None), "policies": lines}

@@ -1,0 +1,72 @@
+"""The policies of one run, each under a name of its own."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+from bidarena.envs.lineup import Policy, check_fit
+from bidarena.envs.scenario import Scenario
+from bidarena.evaluation.rows import Entrant, Field
+from bidarena.policies.lookup import PolicyLike, make_policy, split_policies
+from bidarena.scoring.errors import InputError
+
+MAX_POLICIES = 200
+Groups = Mapping[str, PolicyLike]
+"""For each method, its training seeds."""
+
+
+class Roster:
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.policies: dict[str, Policy] = {}
+        self.cast: dict[str, Any] = {}  # who plays which part, by name, for the manifest
+        self._known: dict[Any, Policy] = {}
+
+    def entrants(self, policies: PolicyLike, groups: Groups | None = None, part: str = "entrants") -> list[Entrant]:
+        """One for each distinct policy, and one for each group."""
+        alone = [Entrant(policy.name, (policy,)) for policy in dict.fromkeys(self._add(policies))]
+        self.cast[part] = [entrant.name for entrant in alone]
+        grouped = [Entrant(str(name), tuple(dict.fromkeys(self._add(each)))) for name, each in (groups or {}).items()]
+        for name, members in grouped:
+            if not name or not members:
+                raise InputError(f"group {name!r} needs a name and a policy: write NAME=POLICY,POLICY")
+            self.cast.setdefault("groups", {})[name] = [member.name for member in members]
+        if taken := self.cast.get("groups", {}).keys() & set(self.cast[part]):
+            raise InputError(f"{taken.pop()!r} names both a group and a policy: rename the group")
+        if part == "entrants" and not alone + grouped:
+            raise InputError("no policy to evaluate: name at least one")
+        return alone + grouped
+
+    def opponents(self, against: PolicyLike, bidders: int) -> Field:
+        policies = self._add(against)
+        check_fit(len(policies), bidders - 1, "opponents")
+        self.cast["against"] = [policy.name for policy in policies]
+        return Field.of(policies)
+
+    def _add(self, given: PolicyLike) -> list[Policy]:
+        listed = given if isinstance(given, list | tuple) else [given]
+        specs = [spec for each in listed for spec in (split_policies(each) if isinstance(each, str) else [each])]
+        return [self._one(spec) for spec in specs]
+
+    def _one(self, spec: PolicyLike) -> Policy:
+        if isinstance(spec, str) and spec in self._known:
+            return self._known[spec]
+        policy = make_policy(spec)
+        # Two closures can share a name and a source file, so code is the same only if it is the same object.
+        key = (policy.name, policy.fingerprint(self.scenario), id(getattr(policy, "code", None)))
+        if key not in self._known:
+            if len(self.policies) == MAX_POLICIES:
+                raise InputError(f"over {MAX_POLICIES} policies in one run: split it")
+            if policy.name in self.policies:
+                namesakes = sum(name == policy.name or name.startswith(f"{policy.name}#") for name in self.policies)
+                policy = renamed(policy, f"{policy.name}#{namesakes + 1}")
+            self._known[key] = self.policies[policy.name] = policy
+        if isinstance(spec, str):
+            self._known[spec] = self._known[key]
+        return self._known[key]
+
+
+def renamed(policy: Policy, name: str) -> Policy:
+    twin = copy.copy(policy)
+    twin.name = name
+    return twin

@@ -1,0 +1,107 @@
+"""An evaluation as tables: who earned what, and why."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bidarena.cli.terminal import print_table, say
+
+Line = Mapping[str, Any]
+UNIT = "Profit is per episode, in mean budgets, with 95% intervals."
+
+
+def number(value: float | None, form: str = ".3f") -> str:
+    return "-" if value is None else format(value, f"z{form}" if form.startswith(".") else f"+z{form[1:]}")
+
+
+def estimate(interval: Line, form: str = ".3f") -> str:
+    """`0.412 ± 0.018`, for an interval with the mean in its middle."""
+    mean = number(interval["mean"], form)
+    return (
+        mean if interval["low"] is None else f"{mean} ± {number(interval['high'] - interval['mean'], form.lstrip('+'))}"
+    )
+
+
+def gap(interval: Line) -> str:
+    """`+0.05 (+0.01, +0.10)`, for one that leans."""
+    mean, low, high = (number(interval[key], "+.3f") for key in ("mean", "low", "high"))
+    return mean if interval["low"] is None else f"{mean} ({low}, {high})"
+
+
+def label(line: Line) -> str:
+    return f"{line['name']} ({len(line['members'])} seeds)" if len(line["members"]) > 1 else str(line["name"])
+
+
+def ranked(lines: Sequence[Line]) -> list[Line]:
+    return sorted(lines, key=lambda line: -line["profit"]["mean"])
+
+
+def against_best(line: Line, best: str | None) -> list[str]:
+    if best is None or line["name"] == best:
+        return ["", "" if best is None else "best baseline"]
+    return [gap(line["vs_best_baseline"]), line["vs_best_baseline"]["verdict"]]
+
+
+def heading(result: Line, subject: str) -> None:
+    say(f"{subject}: {result['episodes']:,} episodes each, seed {result['seed']}", "bold")
+    say(UNIT)
+    say()
+
+
+def footing(result: Line, lines: Sequence[Line]) -> None:
+    """What the policies counted beside the score, and the digest."""
+    say()
+    for line in lines:
+        counts = [f"{count:,} {name.replace('_', ' ')}" for name, count in line["tallies"].items() if count]
+        if counts:
+            say(f"{line['name']}: {', '.join(counts)}")
+    say(f"Digest {result['digest']}")
+
+
+def show_evaluation(result: Line, why: bool = False) -> None:
+    lines, best = ranked(result["policies"]), result["best_baseline"]
+    heading(result, f"{result['scenario']} against {', '.join(result['against'])}")
+    rows = [
+        [label(line), estimate(line["profit"]), number(line["win_rate"], ".1%"), *against_best(line, best)]
+        for line in lines
+    ]
+    print_table(["policy", "profit", "wins", "less best baseline" if best else "", ""], rows, (0, 4))
+    if why:
+        show_why(lines)
+    footing(result, lines)
+
+
+def show_why(lines: Sequence[Line]) -> None:
+    causes = {
+        label(line): {cause: number(value if cause == "price" else -value) for cause, value in split.items()}
+        | {"profit": number(line["profit"]["mean"])}
+        for line in lines
+        for split in [line["profit_split"]]
+    }
+    _show_figures("Where the profit comes from", causes)
+    jobs = {
+        label(line): {name: number(value) for name, value in line["calibration"].items()}
+        | {"late": number(line["late_rate"], ".1%")}
+        for line in lines
+    }
+    _show_figures("Its jobs: the confidence claimed, and the share passed at first delivery", jobs)
+    losses = {label(line): {term: number(share, ".1%") for term, share in line["lost_on"].items()} for line in lines}
+    _show_figures("Its losses, by the score term in which it trailed the winner most", losses)
+    _show_figures("The client, with this policy in the market", {label(line): client_figures(line) for line in lines})
+
+
+def client_figures(line: Line) -> dict[str, str]:
+    client = line["client"]
+    return {
+        "surplus": estimate(client["surplus"]),
+        "success": number(client["success_rate"]["mean"], ".1%"),
+        "late": number(client["late_rate"], ".1%"),
+        "efficiency": number(client["efficiency"], ".1%"),
+        "concentration": number(client["concentration"]),
+    }
+
+
+def _show_figures(title: str, figures: Mapping[str, Mapping[str, str]]) -> None:
+    say()
+    say(title, "bold")
+    columns = [column.replace("_", " ") for column in next(iter(figures.values()))]
+    print_table(["policy", *columns], [[name, *row.values()] for name, row in figures.items()])
