@@ -33,8 +33,6 @@ class Roster:
             self.cast.setdefault("groups", {})[name] = [member.name for member in members]
         if taken := self.cast.get("groups", {}).keys() & set(self.cast[part]):
             raise InputError(f"{taken.pop()!r} names both a group and a policy: rename the group")
-        if part == "entrants" and not alone + grouped:
-            raise InputError("no policy to evaluate: name at least one")
         return alone + grouped
 
     def opponents(self, against: PolicyLike, bidders: int) -> Field:

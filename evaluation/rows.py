@@ -125,7 +125,8 @@ class Field(NamedTuple):
         sizes = np.array([len(entrant.members) for entrant in self.entrants])
         if self.drawn or sizes.max() > 1:
             keys = np.ascontiguousarray(batch.market_records["episode_key"])
-            luck = np.stack([draw_key(keys, seat, FIELD) for seat in range(bidders)], 1).view(np.int64)
+            with np.errstate(over="ignore"):  # hashes wrap around on purpose
+                luck = np.stack([draw_key(keys, seat, FIELD) for seat in range(bidders)], 1).view(np.int64)
         if self.drawn:
             seating = ((luck >> 32) & _LOW_BITS) * entrants >> 32
         elif entrants == 1:

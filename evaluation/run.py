@@ -83,6 +83,8 @@ class Run:
     ) -> Iterator[list[Outcome]]:
         """Check everything, then play `matches`. Inside, `play` takes more of them, and `finish` ends the run."""
         episodes = (REMOTE_EPISODES if self.remote else usual) if episodes is None else episodes
+        if not matches:
+            raise InputError("no policy to evaluate: name at least one")
         if stream not in STREAMS:
             raise unknown("stream", stream, STREAMS)
         if (cells := sum(len(match.entrant.members) for match in matches)) > MAX_CELLS:

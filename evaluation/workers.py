@@ -1,13 +1,16 @@
 """Where chunks are played: on threads or processes of this machine, or on a Ray cluster."""
 
 import os
+import socket
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol
+from urllib.parse import urlsplit
 
 from bidarena.evaluation.cells import Cell, play_chunk
 from bidarena.evaluation.shipping import pack, play_packed
 from bidarena.scoring.errors import InputError, require_extra
 
+CONNECT_SECONDS = 5
 IDLE_SECONDS = 20  # a process whose parent was killed leaves after this
 
 
@@ -67,6 +70,7 @@ class RayPool:
 
         self._ray, self._joined = ray, not ray.is_initialized()
         if self._joined:
+            _check_address(address)
             try:
                 ray.init(address=address, logging_level="error")
             except (ConnectionError, RuntimeError, ValueError) as error:
@@ -91,3 +95,18 @@ class RayPool:
             self._ray.cancel(reference)
         if self._joined:
             self._ray.shutdown()
+
+
+def _check_address(address: str) -> None:
+    """Ray would wait minutes for an address where nothing listens, and take some words as a call for a new cluster."""
+    if address == "auto":
+        return
+    try:
+        parts = urlsplit(address if "//" in address else f"//{address}")
+        if not (parts.hostname and parts.port):
+            raise ValueError("it is not HOST:PORT")
+        socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS).close()
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"no Ray cluster at {address!r:.80} ({error}): give the address that `ray start --head` printed"
+        ) from None

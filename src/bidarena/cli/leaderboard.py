@@ -58,16 +58,20 @@ def footing(result: Line, lines: Sequence[Line]) -> None:
 
 
 def show_evaluation(result: Line, why: bool = False) -> None:
-    lines, best = ranked(result["policies"]), result["best_baseline"]
     heading(result, f"{result['scenario']} against {', '.join(result['against'])}")
+    show_table(result)
+    if why:
+        show_why(ranked(result["policies"]))
+    footing(result, result["policies"])
+
+
+def show_table(result: Line) -> None:
+    best = result["best_baseline"]
     rows = [
         [label(line), estimate(line["profit"]), number(line["win_rate"], ".1%"), *against_best(line, best)]
-        for line in lines
+        for line in ranked(result["policies"])
     ]
     print_table(["policy", "profit", "wins", "less best baseline" if best else "", ""], rows, (0, 4))
-    if why:
-        show_why(lines)
-    footing(result, lines)
 
 
 def show_why(lines: Sequence[Line]) -> None:

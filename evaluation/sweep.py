@@ -1,0 +1,90 @@
+"""Comparing mechanisms: the same policies on the same episodes, under each setting of some scenario fields."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from bidarena.envs.scenario import ScenarioLike, make_scenario
+from bidarena.evaluation.roster import Groups
+from bidarena.evaluation.run import Match, Run
+from bidarena.evaluation.statistics import paired_difference
+from bidarena.evaluation.why import Outcome
+from bidarena.policies.lookup import PolicyLike
+from bidarena.scoring.errors import InputError
+from bidarena.scoring.inputs import first_repeat, respell
+
+MAX_SETTINGS = 1000
+COMPARED = {"profit": "profit_cents", "surplus": "surplus_cents", "paid": "paid_cents", "success_rate": "finished"}
+
+
+def sweep(
+    vary: Mapping[str, Sequence[Any]],
+    policies: PolicyLike = (),
+    scenario: ScenarioLike = "market",
+    against: PolicyLike = "standard",
+    episodes: int | None = None,
+    seed: int = 0,
+    *,
+    groups: Groups | None = None,
+    stream: str = "evaluation",
+    **options: Any,
+) -> dict[str, Any]:
+    """What `bidarena sweep --json` prints. `vary` maps fields to their values, and every combination is played.
+
+    With no policy named, the standard field fills every seat. The other arguments are `evaluate`'s.
+    """
+    run, grid = Run("sweep", scenario, **options), _checked(vary)
+    entrants = run.roster.entrants(policies or (() if groups else "standard"), groups)
+    settings = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    scenarios = [make_scenario(run.scenario, **setting) for setting in settings]
+    shown = [_plain(setting) for setting in settings]
+    names = [" ".join(f"{key}={value}" for key, value in setting.items()) for setting in shown]
+    if repeated := first_repeat(names):
+        raise InputError(f"{repeated} is given twice: keep one")
+    field = run.roster.opponents(against, min(each.bidders for each in scenarios))
+    run.roster.cast["vary"] = _plain(grid)
+    matches = [Match(entrant, field, *case) for case in zip(scenarios, names, strict=True) for entrant in entrants]
+    with run.playing(matches, episodes, seed, stream) as outcomes:
+        table = [outcomes[first : first + len(entrants)] for first in range(0, len(outcomes), len(entrants))]
+        results = [
+            {"name": name, "values": values, "policies": [_line(table, row, column) for column in range(len(entrants))]}
+            for row, (name, values) in enumerate(zip(names, shown, strict=True))
+        ]
+        return run.finish({"against": run.manifest.against, "settings": results})
+
+
+def _line(table: Sequence[Sequence[Outcome]], setting: int, entrant: int) -> dict[str, Any]:
+    """Each kind of difference is corrected for the number of times that it is made in the sweep."""
+    outcome, line = table[setting][entrant], table[setting][entrant].describe()
+    line["vs_first_setting"] = line["vs_first_policy"] = None
+    if setting:  # a group's seeds are the same in both, so they are paired too
+        comparisons = (len(table) - 1) * len(table[0])
+        line["vs_first_setting"] = {
+            name: paired_difference(outcome.sample(column) - table[0][entrant].sample(column), 0, comparisons)
+            for name, column in COMPARED.items()
+        }
+    if entrant:
+        comparisons = len(table) * (len(table[0]) - 1)
+        line["vs_first_policy"] = paired_difference(outcome.profit, table[setting][0].profit, comparisons)
+    return line
+
+
+def _checked(vary: Any) -> dict[str, list[Any]]:
+    if not isinstance(vary, Mapping) or not vary:
+        raise InputError("nothing to sweep: name a field and its values, as in --vary rounds=0,1,2")
+    for key, values in vary.items():
+        if isinstance(values, str | Mapping) or not hasattr(values, "__len__") or not len(values):
+            raise InputError(f"vary {key} = {values!r:.60}: give a list of values")
+    if (count := math.prod(len(values) for values in vary.values())) > MAX_SETTINGS:
+        raise InputError(f"{count:,} settings, over the limit of {MAX_SETTINGS:,}: vary fewer fields or values")
+    return {
+        key: values.tolist() if hasattr(values, "tolist") else list(values) for key, values in respell(vary).items()
+    }
+
+
+def _plain(table: Mapping[str, Any]) -> dict[str, Any]:
+    """As JSON values, with a user's scorer by its name."""
+    return dict(to_jsonable_python(table, fallback=lambda code: getattr(code, "__name__", type(code).__name__)))

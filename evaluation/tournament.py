@@ -1,0 +1,90 @@
+"""Policies against each other: in mixed line-ups, against a field of each one, and as a game."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bidarena.envs.scenario import ScenarioLike
+from bidarena.evaluation.game import MAX_PROFILES, Profile, pure_equilibria, symmetric_equilibrium
+from bidarena.evaluation.roster import Groups
+from bidarena.evaluation.rows import Entrant, Field
+from bidarena.evaluation.run import Match, Run
+from bidarena.evaluation.statistics import interval, paired_difference
+from bidarena.evaluation.why import Outcome
+from bidarena.policies.lookup import PolicyLike
+from bidarena.policies.scripted.catalog import BASELINES
+from bidarena.scoring.errors import InputError
+
+
+def tournament(
+    policies: PolicyLike = (),
+    scenario: ScenarioLike = "market",
+    episodes: int | None = None,
+    seed: int = 0,
+    *,
+    groups: Groups | None = None,
+    stream: str = "evaluation",
+    **options: Any,
+) -> dict[str, Any]:
+    """What `bidarena tournament --json` prints, from `evaluate`'s arguments. By default the baselines play."""
+    run = Run("tournament", scenario, **options)
+    entrants = run.roster.entrants(policies or (() if groups else BASELINES), groups)
+    if len(entrants) < 2:
+        raise InputError(f"a tournament of {entrants[0].name} alone: name at least two policies, or use eval")
+    fields = [Field(tuple(entrants), drawn=True), *(Field((entrant,)) for entrant in entrants)]
+    with run.playing(_matches(run, entrants, fields), episodes, seed, stream) as outcomes:
+        mixed = sorted(outcomes[: len(entrants)], key=lambda outcome: -outcome.profit.mean())
+        ranked = [outcome.entrant for outcome in mixed]
+        cross_play = _against(run, ranked, [(rival,) for rival in range(len(ranked))])
+        pairs = list(itertools.combinations(mixed, 2))
+        findings = {
+            "policies": [outcome.describe() for outcome in mixed],
+            "differences": [
+                {"first": first.entrant.name, "second": second.entrant.name}
+                | paired_difference(first.profit, second.profit, len(pairs))
+                for first, second in pairs
+            ],
+            "cross_play": {
+                "names": [entrant.name for entrant in ranked],
+                "profit": [[interval(outcome.profit) for outcome in row] for row in zip(*cross_play, strict=True)],
+            },
+            "game": _analyse(run, ranked),
+        }
+        return run.finish(findings)
+
+
+def _matches(run: Run, entrants: Sequence[Entrant], fields: Sequence[Field]) -> list[Match]:
+    return [Match(entrant, field, run.scenario, run.scenario.name) for field in fields for entrant in entrants]
+
+
+def _against(run: Run, entrants: Sequence[Entrant], profiles: Sequence[Profile]) -> list[list[Outcome]]:
+    """For each profile of rivals, every entrant's outcome."""
+    picks = [profile[:1] if len(set(profile)) == 1 else profile for profile in profiles]
+    outcomes = run.play(_matches(run, entrants, [Field(tuple(entrants[pick] for pick in each)) for each in picks]))
+    return [outcomes[first : first + len(entrants)] for first in range(0, len(outcomes), len(entrants))]
+
+
+def _analyse(run: Run, entrants: Sequence[Entrant]) -> dict[str, Any]:
+    def measure(profiles: Sequence[Profile]) -> Any:
+        return np.array([[outcome.profit.mean() for outcome in row] for row in _against(run, entrants, profiles)])
+
+    # An LLM is never asked for more than was announced, so its game makes do with the cross-play matrix.
+    found = symmetric_equilibrium(measure, len(entrants), run.scenario.bidders - 1, 0 if run.remote else MAX_PROFILES)
+    earned: Any = sum(
+        chance * np.array([outcome.profit.mean(0) for outcome in row])
+        for chance, row in zip(found.chances, _against(run, entrants, found.profiles), strict=True)
+    )
+    value, names = found.mix @ earned, [entrant.name for entrant in entrants]
+    regrets = [paired_difference(value, own, len(names)) for own in earned]
+    return {
+        "equilibrium": dict(zip(names, found.mix.tolist(), strict=True)),
+        "exact": found.exact,
+        "profit": interval(value),
+        "regret": {
+            name: {key: regret[key] for key in ("mean", "low", "high")}
+            for name, regret in zip(names, regrets, strict=True)
+        },
+        "pure_equilibria": [names[index] for index in pure_equilibria(measure([(i,) for i in range(len(names))]).T)],
+    }

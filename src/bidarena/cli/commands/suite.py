@@ -1,0 +1,60 @@
+import functools
+from typing import Annotated, Any
+
+import typer
+
+from bidarena.cli import run_options as shared
+from bidarena.cli.leaderboard import against_best, estimate, footing, heading, label, ranked, show_table, show_why
+from bidarena.cli.options import JsonOption, SeedOption
+from bidarena.cli.terminal import print_table, say
+
+
+def command(
+    policies: shared.PoliciesArgument = None,
+    group: shared.GroupOption = None,
+    episodes: Annotated[
+        int | None, typer.Option(metavar="N", help="For each case. [default: the standard 5000, or 20 with an LLM]")
+    ] = None,
+    seed: SeedOption = 0,
+    workers: shared.WorkersOption = 1,
+    ray: shared.RayOption = None,
+    out: shared.OutOption = None,
+    resume: shared.ResumeOption = False,
+    why: shared.WhyOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Run policies through the frozen standard suite, beside the baselines."""
+    from bidarena.evaluation.suite import suite
+
+    request = {"policies": policies or [], "episodes": episodes, "seed": seed}
+    show = functools.partial(_show, why=why)
+    shared.run_and_show(suite, show, as_json, group, out, workers=workers, ray=ray, resume=resume, **request)
+
+
+def _show(result: dict[str, Any], why: bool) -> None:
+    about, cases = result["suite"], result["cases"]
+    heading(result, f"Suite version {about['version']}, the mean of {len(cases)} cases")
+    show_table(result)
+    named = {*result["manifest"]["entrants"], *result["manifest"]["groups"]}
+    for index, line in enumerate(result["policies"]):
+        if line["name"] in named:
+            say()
+            say(f"{label(line)}, case by case", "bold")
+            rows = [
+                [
+                    case["name"],
+                    estimate(own["profit"]),
+                    case["best_baseline"],
+                    *against_best(own, case["best_baseline"]),
+                ]
+                for case in cases
+                for own in [case["policies"][index]]
+            ]
+            print_table(["case", "profit", "best baseline", "difference", ""], rows, (0, 2, 4))
+    if why:
+        say()
+        say(f"In the {cases[0]['name']} case:")
+        show_why(ranked(cases[0]["policies"]))
+    footing(result, result["policies"])
+    if not about["standard"]:
+        say("This is not the standard result: the episodes or the seed differ.")

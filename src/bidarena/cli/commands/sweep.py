@@ -1,0 +1,98 @@
+import functools
+from typing import Annotated, Any
+
+import typer
+
+from bidarena.cli import run_options as shared
+from bidarena.cli.leaderboard import estimate, footing, heading, label, number, show_why
+from bidarena.cli.options import (
+    JsonOption,
+    ScenarioOption,
+    SeedOption,
+    SetOption,
+    load_scenario,
+    load_scorer,
+    parse_value,
+)
+from bidarena.cli.terminal import print_table, quiet_stdout, say
+
+
+def command(
+    policies: shared.PoliciesArgument = None,
+    vary: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE,...", help="A scenario field and its values; repeatable.")
+    ] = None,
+    against: shared.AgainstOption = None,
+    group: shared.GroupOption = None,
+    scenario: ScenarioOption = "market",
+    settings: SetOption = None,
+    episodes: shared.EpisodesOption = None,
+    seed: SeedOption = 0,
+    workers: shared.WorkersOption = 1,
+    ray: shared.RayOption = None,
+    out: shared.OutOption = None,
+    resume: shared.ResumeOption = False,
+    why: shared.WhyOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Compare mechanisms: vary scenario fields over the same episodes."""
+    from bidarena.evaluation.sweep import sweep
+
+    with quiet_stdout():
+        game = load_scenario(scenario, settings)
+        grid = {key: _values(key, text) for key, text in shared.parse_pairs(vary, "--vary", "KEY=VALUE,VALUE").items()}
+    request = {"vary": grid, "policies": policies or [], "scenario": game, "against": against or "standard"}
+    request |= {"episodes": episodes, "seed": seed}
+    show = functools.partial(_show, why=why)
+    shared.run_and_show(sweep, show, as_json, group, out, workers=workers, ray=ray, resume=resume, **request)
+
+
+def _values(key: str, text: str) -> list[Any]:
+    """Commas part the values, except inside a list: `days=[1,2],[3,5]` has two."""
+    values = parse_value(f"[{text}]")
+    if not isinstance(values, list):
+        values = [parse_value(each) for each in text.split(",")]
+    return [load_scorer(value) for value in values] if key.lower() == "scorer" else values
+
+
+def _show(result: dict[str, Any], why: bool) -> None:
+    settings = result["settings"]
+    heading(result, f"{result['scenario']} against {', '.join(result['against'])}")
+    everything = []
+    for index, first in enumerate(settings[0]["policies"]):
+        lines = {setting["name"]: setting["policies"][index] for setting in settings}
+        if index:
+            say()
+        say(f"{label(first)}, as a bidder", "bold")
+        columns = [
+            "setting",
+            "profit",
+            "wins",
+            "change",
+            *([f"less {settings[0]['policies'][0]['name']}"] * bool(index)),
+        ]
+        print_table(columns, [[name, *_for_bidder(line)] for name, line in lines.items()])
+        say()
+        say(f"The client, with {first['name']} in the market", "bold")
+        columns = ["setting", "surplus", "change", "paid", "success", "efficiency"]
+        print_table(columns, [[name, *_for_client(line)] for name, line in lines.items()])
+        everything += [{**line, "name": f"{line['name']}, {name}"} for name, line in lines.items()]
+    say("A change is from the first setting, paired, and corrected for the comparisons.")
+    if why:
+        show_why(everything)
+    footing(result, everything)
+
+
+def _change(line: dict[str, Any], measure: str) -> str:
+    return estimate(line["vs_first_setting"][measure], "+.3f") if line["vs_first_setting"] else ""
+
+
+def _for_bidder(line: dict[str, Any]) -> list[str]:
+    lead = [estimate(line["vs_first_policy"], "+.3f")] if line["vs_first_policy"] else []
+    return [estimate(line["profit"]), number(line["win_rate"], ".1%"), _change(line, "profit"), *lead]
+
+
+def _for_client(line: dict[str, Any]) -> list[str]:
+    client = line["client"]
+    shares = [number(share, ".1%") for share in (client["success_rate"]["mean"], client["efficiency"])]
+    return [number(client["surplus"]["mean"]), _change(line, "surplus"), number(client["paid"]["mean"]), *shares]

@@ -1,0 +1,33 @@
+"""`bidarena verify DIR`."""
+
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from bidarena.cli.options import load_scorer
+from bidarena.cli.terminal import print_json, progress_bar, quiet_stdout, say
+
+
+def verify_results(path: Path, policies: list[str], scorer: Any, workers: int, as_json: bool) -> None:
+    """`scorer` is a user's function, or `FILE.py:NAME`; for a sweep of several, those joined by commas."""
+    from bidarena.evaluation.verify import verify_folder
+    from bidarena.policies.lookup import split_policies
+
+    named = scorer.split(",") if isinstance(scorer, str) else [scorer] if scorer else []
+    with quiet_stdout(), progress_bar("verify") as progress:
+        specs = [spec for each in policies or [] for spec in split_policies(each)]
+        result = verify_folder(path, specs, [load_scorer(each) for each in named], workers, progress)
+    if as_json:
+        print_json(result)
+    elif result["verified"]:
+        say(f"Verified: {result['auctions']:,} auctions, played again, give the same rows and summary.", "bold")
+        say(f"Digest {result['digest']}")
+    else:
+        say(f"{path} does not verify:", "bold")
+        for fault in result["faults"]:
+            say(f"- {fault}")
+        if other := result["other_versions"]:
+            say(f"It was made with {', '.join(f'{name} {version}' for name, version in other.items())}.")
+    if not result["verified"]:
+        raise typer.Exit(1)
