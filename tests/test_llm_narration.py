@@ -36,7 +36,7 @@ def test_each_role_speaks_the_reports_numbers():
     lines = {(line.role, line.round, line.seat): line for line in narrate(story, task)}
     assert len(lines) == 3 * len(task.bids) + 1
     for seat, bid in task.bids.items():
-        assert f"${bid.price / 100:.2f} in {bid.eta_days:g} day" in lines["bidder", 0, seat].text
+        assert f"${bid.price / 100:.2f} in {bid.eta_days:.1f} day" in lines["bidder", 0, seat].text
         offer = task.rounds[2].counteroffers[seat]
         assert f"rank {offer.rank}. I ask for ${offer.price / 100:.2f}" in lines["mediator", 2, seat].text
     summary = lines["referee", None, None].text

@@ -17,12 +17,12 @@ def pick(batch: BatchMarket, seat: int, bids: Sequence[Bid]) -> Bid | None:
     rules, market = batch.tables.rules.copy()[0], batch.market_records[index]
     rules.award = DETERMINISTIC  # a sampled belief is the client's secret
     entries = np.repeat(batch.bidder_records[index, place : place + 1], len(bids))
-    margins = []
+    opening, margins = not market["round"], []  # `market.round` is a method of NumPy's
     for entry, bid in zip(entries, bids, strict=True):
-        if not market.round:
+        if opening:
             entry.effort, entry.plan = bid.effort, to_offer(bid).plan
         job = quote(rules, market, entry, entry.effort, entry.plan)
-        if not market.round:
+        if opening:
             entry.eta = usual_eta(rules, job.days, market.deadline)
             entry.confidence = honest_claim(rules, job.chance) if bid.confidence is None else bid.confidence
         entry.price, entry.eta = round(bid.price * 100), bid.eta_days or entry.eta

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
@@ -58,6 +59,8 @@ class Model:
     def plan(self, most: int) -> str:
         """Start a run of at most `most` calls, and say what it may cost."""
         self.calls = 0
+        if self.replay_only:
+            return f"No model is called: its replies come from {self.records[0].path}"
         line = f"{self.label}: at most {most:,} calls, {self.concurrency} at once; max_calls={self.options.max_calls}"
         if most > self.options.max_calls:
             line += " may stop the run early, and it can then be resumed"
@@ -122,7 +125,9 @@ class Model:
         try:
             text = self.function(prompt)
         except Exception as error:  # its message is left out, since a client's may quote a key
-            raise PolicyError(f"function {self.label} raised {type(error).__name__}") from error
+            place = traceback.extract_tb(error.__traceback__)[:2][-1]
+            cause = f"{type(error).__name__} ({place.filename}, line {place.lineno})"
+            raise PolicyError(f"function {self.label} raised {cause}") from error
         if not isinstance(text, str):
             raise PolicyError(f"function {self.label} returned {type(text).__name__}: return the reply as text")
         return Reply(text[: MAX_REPLY + 1])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bidarena.envs.ledger.schema import Job
 from bidarena.envs.ledger.story import Story, TaskStory
+from bidarena.envs.ledger.transcript import days, dollars
 from bidarena.scoring.entry import POINT
 from bidarena.scoring.text import printable
 
@@ -17,21 +18,17 @@ class Line(NamedTuple):
     source: str = "template"  # or model, or stand_in: the template, in place of a model's line
     why: str = ""  # why it stands in
 
-    def speaker(self, story: Story) -> str:
-        name = "" if self.seat is None else printable(story.names[self.seat])
-        return {"bidder": name, "mediator": f"mediator to {name}", "referee": "referee"}[self.role]
-
 
 def narrate(story: Story, task: TaskStory) -> list[Line]:
     """From templates. A bidder's line holds only its bid, and the mediator's only what that bidder is told."""
     lines = []
     for seat, bid in task.bids.items():
         team = f" with a {bid.plan} team" * (bid.plan != "single")
-        terms = f"{_money(bid.price)} in {_days(bid.eta_days)}{team}"
+        terms = f"{dollars(bid.price)} in {days(bid.eta_days)}{team}"
         lines.append(Line("bidder", 0, seat, f"I can do this for {terms}, at a confidence of {bid.confidence:g}."))
     for each in task.rounds:
         for seat, offer in each.counteroffers.items():
-            asked = f"I ask for {_money(offer.price)} and {_days(offer.eta_days)}"
+            asked = f"I ask for {dollars(offer.price)} and {days(offer.eta_days)}"
             text = f"In round {each.number} you rank {offer.rank}. {asked}."
             lines.append(Line("mediator", each.number, seat, text))
     if task.award is not None:
@@ -46,7 +43,7 @@ def _award(story: Story, task: TaskStory) -> Iterator[str]:
     if award.seat is None:
         yield "No award is made."
         return
-    wins = f"{story.names[award.seat]} gets the task at {_money(award.price)}"
+    wins = f"{story.names[award.seat]} gets the task at {dollars(award.price)}"
     if award.fallback or not award.terms:
         yield f"{wins}, {'by the fallback rule' if award.fallback else 'without an auction'}."
         return
@@ -59,23 +56,15 @@ def _award(story: Story, task: TaskStory) -> Iterator[str]:
 def _work(story: Story, task: TaskStory, job: Job) -> Iterator[str]:
     name = story.names[job.seat]
     if job is not task.jobs[0]:
-        yield f"The task goes to {name} at {_money(job.price)}."
+        yield f"The task goes to {name} at {dollars(job.price)}."
     if job.delivery and job.verdict:
-        late = f", {_days(job.delivery.late_days)} late" * (job.delivery.late_days > 0)
+        late = f", {days(job.delivery.late_days)} late" * (job.delivery.late_days > 0)
         met = f"{job.verdict.passed} of {task.task.criteria} criteria"
-        yield f"The work takes {_days(job.delivery.days)}{late}, and meets {met}."
+        yield f"The work takes {days(job.delivery.days)}{late}, and meets {met}."
     if job.dispute:
         yield f"The redo {'passes' if job.dispute.redo_passed else 'fails'}."
     if payout := job.payout:
         cuts = {"withheld": payout.withheld, "in late fees": payout.late_fee, "of bond": payout.bond}
-        after = " and ".join(f"{_money(cents)} {what}" for what, cents in cuts.items() if cents)
-        paid = f"{name} {'owes' if payout.paid < 0 else 'is paid'} {_money(abs(payout.paid))}"
+        after = " and ".join(f"{dollars(cents)} {what}" for what, cents in cuts.items() if cents)
+        paid = f"{name} {'owes' if payout.paid < 0 else 'is paid'} {dollars(abs(payout.paid))}"
         yield f"{paid}, after {after}." if after else f"{paid}."
-
-
-def _money(cents: int) -> str:
-    return f"${cents / 100:,.2f}"
-
-
-def _days(days: float) -> str:
-    return f"{days:g} day{'s' * (days != 1)}"

@@ -96,7 +96,7 @@ def from_record(spec: str, folder: str | Path) -> LLMPolicy:
     if not file.is_file():
         raise InputError(f"{folder} holds no replies of {spec}: its {REPLIES} folder is missing or altered")
     stored = _Stored.parse(read_json(file), str(file))
-    model = Model(ModelOptions(), identity=stored.identity)
+    model = Model(ModelOptions.parse({}), identity=stored.identity)
     model.record_to(file.parent)
     return LLMPolicy(model, name=spec, **stored.prompt.model_dump())
 

@@ -7,12 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
-from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bidarena.policies.llm.reply import Reply
 from bidarena.scoring.errors import InputError
-from bidarena.scoring.files import write_atomically
 
 HEADER = {"format": "bidarena-replies", "version": 1}
 MAX_LINE = 64_000_000
@@ -36,7 +34,7 @@ class Record:
         self.path = path.absolute()
         self.replies: dict[str, Reply] = {}
         self._offset = self._lines = 0  # of the whole lines read
-        self._threads, self._processes = threading.Lock(), FileLock(f"{self.path}.lock")
+        self._lock = threading.Lock()
 
     def refresh(self) -> None:
         """Take in what was added since the last look. This writes nothing."""
@@ -47,26 +45,31 @@ class Record:
         """Prove that a reply can be kept, before one is paid for."""
         with self._using("write"):
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self._processes:
-                if not self.path.exists() or not self.path.stat().st_size:
-                    write_atomically(self.path, json.dumps(HEADER).encode() + b"\n")
-                self._read()
-                self.path.open("ab").close()
+            self._read()
+            self._append(b"")
+            self._read()
 
     def add(self, key: str, prompt: str, reply: Reply) -> Reply:
-        with self._using("write"), self._processes:
+        """Returns the reply that stands, which is another process's if that came first."""
+        line = json.dumps({"key": key, **reply._asdict(), "prompt": prompt}).encode() + b"\n"
+        with self._using("write"):
+            self._append(line)
             self._read()
-            if key not in self.replies:
-                line = json.dumps({"key": key, **reply._asdict(), "prompt": prompt}).encode()
-                with self.path.open("ab") as file:
-                    unfinished = file.tell() > self._offset
-                    file.write(b"\n" * unfinished + line + b"\n")
             return self.replies.setdefault(key, reply)
+
+    def _append(self, line: bytes) -> None:
+        """One write, which another process's cannot split."""
+        with self.path.open("ab") as file:
+            if file.tell():
+                start = b"\n" * (file.tell() != self._offset)  # what is unread may be a line that a kill cut short
+            else:
+                start, self._offset, self._lines = json.dumps(HEADER).encode() + b"\n", 0, 0
+            file.write(start + line)
 
     @contextmanager
     def _using(self, verb: str) -> Iterator[None]:
         try:
-            with self._threads:
+            with self._lock:
                 yield
         except OSError as error:
             raise InputError(f"cannot {verb} the record {self.path}: {error.strerror}") from None
@@ -94,7 +97,7 @@ class Record:
                 raise InputError(f"{self.path} is not a record of replies: name another file")
             if value.get("version") != HEADER["version"]:
                 raise InputError(f"{self.path} is a record of version {value.get('version')!r:.20}: upgrade bidarena")
-        elif value is not None:  # a line that a kill cut short is passed over, and its call is made again
+        elif value not in (None, HEADER):  # a line that a kill cut short is passed over, and its call is made again
             try:
                 read = _Line.model_validate(value)
             except ValidationError:
