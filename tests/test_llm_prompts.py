@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from llm_stub import fact, limits, sensible
 from bidarena import BatchMarket, Bid, InputError, Lineup, LLMPolicy, TextMarket, make_policy, make_scenario
 from bidarena.envs.engine.quote import tenths
 from bidarena.envs.scenario import BUILT_IN
+from bidarena.policies.llm.options import BidderOptions
 
 
 def first_prompt(scenario="market", **settings):
@@ -261,3 +263,10 @@ def test_the_text_market_waits_for_one_retry_and_refuses_misuse_unchanged():
     prompts, rewards, done, faults = market.step({"bidder_0": ""})
     assert (prompts, done, faults["bidder_0"]["kind"], rewards["bidder_0"]) == ({}, True, "empty", 0)
     assert rewards["bidder_1"] != 0
+
+
+def test_the_manual_lists_every_option_and_count():
+    page = (Path(__file__).parents[1] / "docs" / "llm.md").read_text(encoding="utf-8")
+    for name, field in BidderOptions.model_fields.items():
+        assert f"| `{name}` | {f'{field.default} ' if field.default else ''}| {field.description} |" in page
+    assert not [name for name in LLMPolicy.tallies if f"`{name}`" not in page]
