@@ -25,12 +25,13 @@ class Renderer:
         if not hasattr(self.teller, "story"):
             raise InputError("there is nothing to render: call reset() first")
         story = self.teller.story
-        sections = {-1: opening_lines(story)} if self.batch.steps == 0 else {}
+        fresh = self.batch.steps == 0 if self.mode == "ansi" else story is not self._story
+        sections = {-1: opening_lines(story)} if fresh else {}
         sections |= {task.task.task: task_lines(story, task) for task in self._on_show(story)}
         sections |= {-2: closing_lines(story)} if story.end else {}
         if self.mode == "ansi":
             return "\n".join(line for lines in sections.values() for line in lines).strip("\n") + "\n"
-        printed = self._printed if story is self._story else {}
+        printed = {} if fresh else self._printed
         if news := [line for key, lines in sections.items() for line in lines[printed.get(key, 0) :]]:
             print("\n".join(news))
         self._story, self._printed = story, {key: len(lines) for key, lines in sections.items()}

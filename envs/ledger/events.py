@@ -21,9 +21,10 @@ from bidarena.envs.engine.teams import part_kind, partner_load, partner_rate, pa
 from bidarena.envs.ledger.schema import FORMAT, Event, Seated
 from bidarena.envs.lineup import Lineup, Remark
 from bidarena.scoring.errors import InputError
-from bidarena.scoring.report import decision_report
+from bidarena.scoring.ranking import losing_term
 
 DIGITS = 4  # of shares that the engine does not round itself
+_Scored = namedtuple("_Scored", ("total", "terms"))
 _NO_REMARK = Remark()
 _CLIENT_ACCOUNTS = (
     *("awards", "finished", "fast_awards", "fallbacks", "bids_asked"),
@@ -117,7 +118,7 @@ def seated(lineup: Lineup) -> list[Seated]:
 
 @functools.cache
 def _row_type(dtype: Any) -> Any:
-    return namedtuple("Row", dtype.names)  # type: ignore[misc]
+    return namedtuple("Row", dtype.names)
 
 
 def _rows(records: NDArray[Any]) -> list[Any]:
@@ -237,7 +238,10 @@ def _scores(batch: BatchMarket, market: Any) -> Event:
 
 def _conclusion(batch: BatchMarket, market: Any) -> Iterator[Event]:
     scenario, bidders = batch.scenario, batch.bidder_records[0]
-    report = decision_report(scenario.scorer, bidders)
+    names, seats = scenario.scorer.terms, bidders["holder"][: market.valid_bids]
+    scored = map(_Scored, bidders["total"][seats].tolist(), bidders["terms"][seats].tolist())
+    ranked: dict[int, Any] = dict(zip(seats.tolist(), scored, strict=True))
+    winner: Any = ranked.pop(market.winner, None)
     yield _event(
         "no_award" if market.winner == NOBODY else "award",
         market,
@@ -248,11 +252,14 @@ def _conclusion(batch: BatchMarket, market: Any) -> Iterator[Event]:
         valid_bids=market.valid_bids,
         scorer=scenario.scorer.name,
         scorer_version=scenario.scorer.version,
-        terms=next((verdict.terms for verdict in report if verdict.seat == market.winner), {}),
+        terms=dict(zip(names, winner.terms, strict=False)) if winner else {},
     )
-    if losers := [verdict for verdict in report if verdict.seat != market.winner]:
-        lost_on = ["fallback" if market.fell_back else verdict.lost_on for verdict in losers]
-        yield _event("cancellations", market, bidders={"seat": [each.seat for each in losers], "lost_on": lost_on})
+    if ranked:
+        lost_on = [
+            "fallback" if market.fell_back else "tie" if bid.total == winner.total else names[losing_term(bid, winner)]
+            for bid in ranked.values()
+        ]
+        yield _event("cancellations", market, bidders={"seat": list(ranked), "lost_on": lost_on})
     for attempt, job in enumerate(_rows(batch.jobs[0])):
         if job.seat == NOBODY:
             break

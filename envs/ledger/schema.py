@@ -1,9 +1,10 @@
 """What each event holds. Money is whole cents, scores are `POINT` to the point, and seats and tasks count from 0."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, JsonValue
 
 FORMAT = 1
 """The version of the events and of the file that holds them."""
@@ -17,7 +18,13 @@ Whole = Annotated[int, Field(gt=-(2**63), lt=2**63)]
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 Positive = Annotated[int, Field(gt=0, lt=2**63)]
 Number = Annotated[float, Field(ge=0, le=1e18)]
-Cents, Seat = Whole, Count
+Cents = Whole
+Seat = Count
+
+
+def _finite(settings: Any) -> Any:
+    json.dumps(settings, allow_nan=False)
+    return settings
 
 
 @dataclass(slots=True)
@@ -47,7 +54,7 @@ class Episode:
     bidders: list[str]  # names, by seat
     policies: list[Seated]  # in the order that they are asked; none where the caller acts
     scorer: ScorerUsed
-    scenario: dict[str, Any]  # every field
+    scenario: Annotated[dict[str, JsonValue], AfterValidator(_finite)]  # every field
 
 
 @dataclass(slots=True)

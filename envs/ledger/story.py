@@ -176,7 +176,7 @@ class Storyteller:
             self._check_seats([job.seat])
             task.jobs.append(job)
         else:
-            part = typed(_JOB_PARTS[kind], event)
+            part: Any = typed(_JOB_PARTS[kind], event)
             setattr(task.jobs[-1], kind, part)
             if isinstance(part, Payout):
                 task.bidders[task.jobs[-1].seat].profit += part.profit
@@ -217,11 +217,11 @@ def _explained(cancellations: list[Cancellation], ranking: list[Score]) -> dict[
     return {each.seat: each for each in cancellations}
 
 
-_adapter = functools.cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 def typed(kind: type[T], fields: Any) -> T:
-    return _adapter(kind).validator.validate_python(fields)  # type: ignore[no-any-return]
+    return _adapter(kind).validator.validate_python(fields)
 
 
 def as_json(part: Any) -> Any:

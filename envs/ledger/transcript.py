@@ -46,17 +46,17 @@ def closing_lines(story: Story) -> list[str]:
         ]
         for each in sorted(end.bidders, key=lambda each: -each.profit)
     ]
-    spent = f"paid {dollars(end.paid)}" + (f" and {dollars(end.bidding_cost)} for bids" if end.bidding_cost else "")
     gain = end.value - end.paid - end.bidding_cost
     lines = [
-        *("", "Closing table", *_table(columns, rows, (0, 1), "  "), ""),
+        *("", "Closing table", *_table(columns, rows, (0, 1), "  ", "  "), ""),
         *_fact("Tasks", f"{end.awards:,} of {story.episode.tasks:,} awarded, {end.finished:,} finished"),
-        *_fact("Client", f"{spent}; the work is worth {dollars(end.value)}; gain {dollars(gain)}"),
-        *_fact("Usage", f"{dollars(end.projected)} projected, {dollars(end.actual)} actual"),
+        *_fact("Client", f"paid {dollars(end.paid)} for work worth {dollars(end.value)}, and gained {dollars(gain)}"),
+        *_fact("Usage", f"{dollars(end.projected)} projected by the prices, {dollars(end.actual)} actually used"),
     ]
+    if end.bidding_cost:
+        lines += _fact("Bidding", f"cost the client {dollars(end.bidding_cost)}, for {count(end.bids_asked, 'bid')}")
     if end.fast_awards or end.fallbacks:
-        routed = f"{end.fast_awards:,} by the fast path, {end.fallbacks:,} by fallback"
-        lines += _fact("Routing", f"{routed}; {count(end.bids_asked, 'bid')} asked for")
+        lines += _fact("Routing", f"{end.fast_awards:,} by the fast path, {end.fallbacks:,} by the fallback")
     return [printable(line) for line in lines]
 
 
@@ -150,7 +150,7 @@ class _TaskText:
             for each in ranking[:SHOWN]
         ]
         columns = ["#", "bidder", "bid", "days", *self.story.episode.scorer.terms, "total", "lost on"]
-        yield from _table(columns, rows, (1, len(columns) - 1), "    ")
+        yield from _table(columns, rows, (1, len(columns) - 1), "    ", " ")
         yield from _the_rest(ranking)
 
     def _award(self, award: Award) -> list[str]:
@@ -178,10 +178,8 @@ class _TaskText:
         if payout := job.payout:
             cuts = {"withheld": payout.withheld, "late fee": payout.late_fee, "bond": payout.bond}
             less = ", ".join(f"{dollars(cents)} {name}" for name, cents in cuts.items() if cents)
-            paid = dollars(payout.paid) + (f" (after {less})" if less else "")
-            yield from _fact(
-                "Payout", f"{paid}, less costs of {dollars(payout.actual)}: profit {dollars(payout.profit)}"
-            )
+            yield from _fact("Payout", dollars(payout.paid) + (f", after {less}" if less else ""))
+            yield from _fact("Profit", f"{dollars(payout.profit)}, after costs of {dollars(payout.actual)}")
 
     def _said(self, seat: int, words: str) -> str:
         return f"    {_padded(self.names[seat], self.name_width, True)}  {words}"
@@ -240,10 +238,9 @@ def _padded(text: str, width: int, left: bool) -> str:
     return text + padding if left else padding + text
 
 
-def _table(columns: list[str], rows: list[list[Any]], text_columns: Sequence[int], indent: str) -> list[str]:
+def _table(columns: list[str], rows: list[list[Any]], text_columns: Sequence[int], indent: str, gap: str) -> list[str]:
     cells = [[printable(str(cell)) for cell in row] for row in (columns, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    gap = "  " if len(indent) + sum(widths) + 2 * (len(widths) - 1) <= WIDTH else " "
     return [
         indent + gap.join(_padded(cell, widths[at], at in text_columns) for at, cell in enumerate(row)).rstrip()
         for row in cells

@@ -21,23 +21,23 @@ class Writer:
     """The one writer of a ledger. With `resume`, events must repeat the committed lines before any is appended."""
 
     def __init__(self, path: str | Path, resume: bool = False) -> None:
-        from filelock import FileLock, Timeout  # slow to import, and most games keep no ledger
+        from filelock import lock_descriptor, unlock_descriptor  # slow to import, and most games keep no ledger
 
         self.path = Path(path)
         self._digest: bytes | None = None  # of the last line, once appending has begun
         self._synced, self._fault = -math.inf, ""
         with contextlib.ExitStack() as held, self._naming_faults(""):
-            self._file = held.enter_context(self.path.open("ab", buffering=0))
-            real = self.path.resolve()
-            if not real.is_file():
+            self._file = held.enter_context(self.path.open("a+b", buffering=0))
+            if not self.path.is_file():
                 raise InputError(f"{path} is not a regular file: name one for the ledger")
-            try:
-                held.enter_context(FileLock(real.with_name(f".{real.name}.lock"), timeout=0, thread_local=False))
-            except Timeout:
-                raise InputError(f"{path} is being written by another run: wait for it, or name another file") from None
-            if real.stat().st_size and not resume:
+            if not lock_descriptor(self._file.fileno(), blocking=False):
+                raise InputError(f"{path} is being written by another run: wait for it, or name another file")
+            held.callback(unlock_descriptor, self._file.fileno())
+            if self._file.seek(0, io.SEEK_END) and not resume:
                 raise InputError(f"{path} already exists: name another file, or go on with its run by --resume")
-            self.committed = Committed(Lines(self.path, held.enter_context(self.path.open("rb"))))
+            self._file.seek(0)
+            reader = held.enter_context(open(self._file.fileno(), "rb", closefd=False))
+            self.committed = Committed(Lines(self.path, reader))
             self._held = held.pop_all()
 
     def write(self, events: list[Event]) -> None:
@@ -74,11 +74,14 @@ class Writer:
 
     def _repeats(self, body: bytes) -> bool:
         try:
-            return self.committed.confirm(body)
+            repeats = self.committed.confirm(body)
         except LineError as error:
             if self.committed.last is None:
                 raise self._other_settings(f" ({error.fault})") from None
             raise
+        if repeats and self.committed.lines.unterminated and not self.committed.upcoming(1):
+            self._append(b"\n")
+        return repeats
 
     def _start_appending(self, body: bytes) -> bytes:
         """Drop a line that was cut off, and return the last hash."""
@@ -87,8 +90,6 @@ class Writer:
             raise self._other_settings("")
         with self._naming_faults():
             self._file.truncate(self._file.seek(0, io.SEEK_END) - len(lines.torn))
-        if lines.unterminated:
-            self._append(b"\n")
         return last.digest if last else b""
 
     def _append(self, content: bytes) -> None:
