@@ -45,7 +45,16 @@ def tune(scenario, script):
         search.tell(candidates, [-float(profit(batch, policy, generation)) for policy in policies])
         centres.append(search.result.xfavorite)
     settled = np.mean(centres[-len(centres) // 4 :], axis=0)  # averages out the episodes' noise
-    return dict(zip(names, settled.round(3).tolist(), strict=True))
+    return without_idle(batch, script, dict(zip(names, settled.round(3).tolist(), strict=True)))
+
+
+def without_idle(batch, script, parameters):
+    """Reset each parameter that its default serves as well: one with no effect has only drifted."""
+    for name in list(parameters):
+        tuned = profit(batch, ScriptPolicy(script, parameters), 0)
+        if profit(batch, ScriptPolicy(script, {**parameters, name: PARAMETERS[name].default}), 0) == tuned:
+            parameters[name] = PARAMETERS[name].default
+    return parameters
 
 
 def main():

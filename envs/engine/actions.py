@@ -87,7 +87,9 @@ def claim_span(rules: Rules, job: Quote) -> Span:
 
 @rule
 def opening_eta_span(rules: Rules, market: Market, job: Quote) -> Span:
-    return Span(MIN_DAYS, min(job.days * (1 + rules.anchor_slack), market.deadline), market.deadline)
+    """The anchor keeps a day in hand for the negotiation."""
+    anchor = job.days * (1 + rules.anchor_slack) + min(rules.rounds, 1)
+    return Span(MIN_DAYS, min(anchor, market.deadline), market.deadline)
 
 
 @rule
@@ -106,8 +108,11 @@ def lowest_price(rules: Rules, market: Market, bidder: Bidder) -> Cents:
 
 
 @rule
-def later_eta_span(bidder: Bidder) -> Span:
-    return Span(max(bidder.eta - 1, MIN_DAYS), bidder.eta, bidder.eta)
+def later_eta_span(rules: Rules, market: Market, bidder: Bidder) -> Span:
+    """The anchor holds until the last round, and then gives as much of the day as the days needed allow."""
+    low = max(bidder.eta - 1, MIN_DAYS)
+    given = clamp(bidder.bid_days * (1 + rules.anchor_slack), low, bidder.eta)
+    return Span(low, given if market.round == rules.rounds else bidder.eta, bidder.eta)
 
 
 @rule

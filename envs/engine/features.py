@@ -1,4 +1,4 @@
-"""The one table of what a bidder knows. The observation, its space, `view`, the docs and the LLM prompt come from it."""
+"""The one table of what a bidder knows, from which come the observation, its space, `view`, the docs and prompts."""
 
 from typing import Annotated, NamedTuple, get_type_hints
 

@@ -42,7 +42,7 @@ def respond(rules: Rules, persona: Persona, market: Market, bidder: Bidder, acti
     price, eta = bidder.price, bidder.eta
     if action.price <= TOP_PRICE:
         bidder.price = price_move(later_price_span(rules, market, bidder), action.price)
-        bidder.eta = tenths(move(later_eta_span(bidder), action.eta))
+        bidder.eta = tenths(move(later_eta_span(rules, market, bidder), action.eta))
     if rules.mediator == TASKBOUNTY_MEDIATOR:
         charge_for_concessions(persona, bidder, price, eta)
 

@@ -16,7 +16,7 @@ from bidarena.envs.engine.actions import (
 )
 from bidarena.envs.engine.draws import subkey
 from bidarena.envs.engine.observe import describe, observation_scale, observe
-from bidarena.envs.engine.quote import break_even, quote, tenths, thousandths
+from bidarena.envs.engine.quote import break_even, quote, tenths, thousandths, usual_eta
 from bidarena.envs.engine.rules import DEFAULT_EFFORT, Rules
 from bidarena.envs.engine.state import PARALLEL, SEQUENTIAL, SINGLE, Bidder, Market
 from bidarena.scoring.compiled import kernel, rule
@@ -27,7 +27,7 @@ ACCEPTED, OVER_RESERVE, PAST_DEADLINE = range(3)
 
 
 class Offer(NamedTuple):
-    """A bid in dollars and days. A NaN price declines; a NaN ETA or confidence is the anchor's."""
+    """A bid in dollars and days. A NaN price declines, and a NaN ETA or confidence is the usual, honest one."""
 
     price: float
     eta: float
@@ -45,8 +45,9 @@ def encode(rules: Rules, market: Market, bidder: Bidder, offer: Offer, action: l
     price = float(round(min(offer.price, 1e12) * 100))
     if market.round:
         action[actions.PRICE] = price_action(later_price_span(rules, market, bidder), price)
+        action[actions.ETA] = 1.0
         if offer.eta < bidder.eta:
-            action[actions.ETA] = action_for(later_eta_span(bidder), tenths(offer.eta))
+            action[actions.ETA] = action_for(later_eta_span(rules, market, bidder), tenths(offer.eta))
         return ACCEPTED
     if price > market.reserve:
         return OVER_RESERVE
@@ -56,7 +57,7 @@ def encode(rules: Rules, market: Market, bidder: Bidder, offer: Offer, action: l
     job = quote(rules, market, bidder, effort, plan)
     claims, etas = claim_span(rules, job), opening_eta_span(rules, market, job)
     claim = thousandths(claims.anchor if math.isnan(offer.confidence) else clamp(offer.confidence, 0.0, claims.high))
-    eta = min(tenths(etas.anchor if math.isnan(offer.eta) else offer.eta), etas.high)
+    eta = usual_eta(rules, job.days, etas.high) if math.isnan(offer.eta) else min(tenths(offer.eta), etas.high)
     floor = break_even(rules, float(market.budget), job, eta, claim)
     action[actions.PRICE] = price_action(opening_price_span(rules, market, bidder, floor), price)
     if floor > market.reserve:
