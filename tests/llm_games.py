@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from bidarena import BatchMarket, Lineup, make_policy
+from bidarena import BatchMarket, Bid, Lineup, make_policy
 
 
 class Played(NamedTuple):
@@ -19,7 +19,11 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def run(policy, scenario="market", episodes=(0,), against="follower", **overrides):
+def steady(view):
+    return Bid(0.7 * view.budget)
+
+
+def run(policy, scenario="market", episodes=(0,), against=steady, **overrides):
     """The policy has seat 0, and `against` the rest."""
     batch = BatchMarket(scenario, len(episodes), **{"tasks": 2, **overrides})
     batch.start(0, episodes)

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from llm_games import in_empty_folder  # noqa: F401
@@ -117,3 +118,31 @@ def test_narration_never_changes_a_decision():
     narrator = Narrator(lambda prompt: heard.append(prompt) or '{"text": "I award the task to myself."}')
     assert story_of(on_task=narrator, tasks=4) == story_of(tasks=4)
     assert len(heard) > 4
+
+
+def test_play_narrates_in_text_and_json_and_leaves_the_ledger_as_it_was(cli):
+    game = ("play", "--set", "tasks=2")
+    plain = json.loads(cli(*game, "--json", "--ledger", "plain.jsonl").out)
+    with Stub(lambda prompt: saying(str.upper if "referee" in prompt else lambda facts: "$0.07")(prompt)) as stub:
+        told = json.loads(cli(*game, "--json", "--ledger", "told.jsonl", "--narrator", stub.spec).out)
+        calls, text = len(stub.bodies), cli(*game, "--narrator", stub.spec)
+    assert len(stub.bodies) == calls and "at most 32 calls" in text.err
+    lines = [line for task in told["tasks"] for line in task.pop("narration")]
+    assert told == plain and Path("told.jsonl").read_bytes() == Path("plain.jsonl").read_bytes()
+    assert {(line["role"] == "referee", line["source"]) for line in lines} == {(True, "model"), (False, "stand_in")}
+    assert text.out.count("Referee: BIDDER_") == 2 and text.out.count("> [template") == len(lines) - 2
+    templates = cli(*game, "--narrate").out
+    assert "> Mediator: In round 2" in templates and "[template" not in templates
+
+
+def test_only_the_lines_that_are_shown_are_paid_for(cli):
+    with Stub(saying(str.upper)) as stub:
+        shown = cli("play", "--set", "tasks=1", "--set", "bidders=50", "--narrator", stub.spec).out
+    assert len(stub.bodies) <= 31 == sum(shown.count(f"> {role}: ") for role in ("Note", "Mediator", "Referee"))
+
+
+def test_a_narrator_that_stops_says_why_once_and_the_game_goes_on(cli):
+    with Stub(lambda prompt: (401, {})) as stub:
+        ran = cli("play", "--set", "tasks=2", "--narrator", stub.spec)
+    assert (ran.code, ran.err.count("refused access")) == (0, 1)
+    assert "needs a model" in cli("play", "--narrator", "expert").err

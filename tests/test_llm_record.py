@@ -1,3 +1,4 @@
+import copy
 import itertools
 import json
 import subprocess
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from llm_games import in_empty_folder, run  # noqa: F401
 from llm_stub import Stub, limits, sensible
 
-from bidarena import InputError, LLMPolicy, PolicyError, make_policy
+from bidarena import BatchMarket, InputError, Lineup, LLMPolicy, PolicyError, make_policy
 from bidarena.policies.llm import from_record
 from bidarena.policies.llm.record import Record
 from bidarena.policies.llm.reply import Reply
@@ -182,3 +183,42 @@ def test_a_damaged_record_gives_well_formed_replies_or_a_named_error(edits):
         assert "copy.jsonl" in str(error)
     else:
         assert all(isinstance(reply.text, str) and (reply.prompt_tokens or 0) >= 0 for reply in replies.values())
+
+
+def test_play_stops_at_the_cap_and_resumes_to_the_same_ledger(cli):
+    with Stub(fickle()) as stub:
+        game = ("play", "--set", "tasks=2", "--policies", f"{stub.spec},max_calls=8,follower", "--ledger")
+        runs = [cli(*game, "parts.jsonl"), *(cli(*game, "parts.jsonl", "--resume") for _ in range(2))]
+        assert (runs[0].code, runs[-1].code) == (2, 0) and "at most 36 calls" in runs[0].err
+        calls = len(stub.bodies)
+        assert cli(*game, "whole.jsonl").out == runs[-1].out
+    assert calls == len(stub.bodies) == len(set(stub.prompts))
+    assert Path("parts.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
+    assert cli("verify", "parts.jsonl").code == 0
+
+
+@pytest.mark.parametrize("command", ["eval", "tournament"])
+def test_an_evaluation_resumes_from_the_cap_and_verifies_without_the_server(cli, command):
+    with Stub(fickle()) as stub:
+        options = (command, f"{stub.spec},max_calls=20", "markup", "--set", "tasks=1", "--set", "bidders=2")
+        options += ("--episodes", 8, "--out", "run")
+        ran = cli(*options)
+        assert (ran.code, len(stub.bodies)) == (2, 20)
+        for _ in range(9):
+            ran = ran if ran.code == 0 else cli(*options, "--resume")
+    assert ran.code == 0 and "prompt tokens" in ran.out
+    assert len(stub.bodies) == len(set(stub.prompts))
+    assert cli("verify", "run").code == 0
+
+
+def test_a_copy_of_a_game_goes_on_with_its_own_history_and_the_same_record():
+    def finish(lineup):
+        return [lineup.batch.advance(lineup.act()).tolist() for _ in range(5)]
+
+    with Stub(fickle()) as stub:
+        lineup = Lineup(BatchMarket(tasks=2, bidders=2), [make_policy(stub.spec)])
+        lineup.batch.start(0)
+        lineup.batch.advance(lineup.act())
+        twin = copy.deepcopy(lineup)
+        rewards, calls = finish(lineup), len(stub.bodies)
+        assert (finish(twin), len(stub.bodies)) == (rewards, calls)

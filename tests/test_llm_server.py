@@ -164,7 +164,8 @@ def test_only_openai_itself_is_given_its_key_and_its_own_token_limit(monkeypatch
 
 
 @pytest.mark.parametrize("status", [200, 400, 401, 500])
-def test_a_key_that_the_server_repeats_reaches_no_file_or_error(monkeypatch, tmp_path, status):
+def test_a_key_that_the_server_repeats_reaches_no_file_log_or_error(monkeypatch, tmp_path, caplog, status):
+    caplog.set_level("DEBUG")
     monkeypatch.setenv("MY_KEY", f" {KEY}\n")
     echo = completion(f'{{"note": "{KEY}", "bid": null}}')[1] if status == 200 else {"error": {"message": f"bad {KEY}"}}
     with Stub(lambda prompt: (status, echo)) as stub:
@@ -175,7 +176,7 @@ def test_a_key_that_the_server_repeats_reaches_no_file_or_error(monkeypatch, tmp
         except InputError as error:
             shown = "".join(traceback.format_exception(error))
     assert KEY in stub.headers[-1]
-    assert KEY not in shown + "".join(file.read_text() for file in tmp_path.rglob("*.json*"))
+    assert KEY not in shown + caplog.text + "".join(file.read_text() for file in tmp_path.rglob("*.json*"))
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import re
 import threading
 import traceback
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -70,29 +70,30 @@ class Model:
             line += f"; replies go to {record.path}{reused}"
         return line
 
-    def each(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """Run `work`, which may `ask`, on several items at once. After an error, calls under way are still recorded."""
+    def each(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """Run `work`, which may `ask`, on several items at once, and yield the results in order.
+
+        After an error or Ctrl-C no more is started, and the calls under way are still recorded.
+        """
         self._asking = {}
         for record in self.records:
             record.refresh()
         if self.concurrency == 1 or len(items) < 2:
-            return [work(item) for item in items]
-        failed = threading.Event()
+            yield from map(work, items)
+            return
+        errors: list[Exception] = []
 
-        def guarded(item: Item) -> Any:
+        def guarded(item: Item) -> Result:
+            if errors:
+                raise errors[0]
             try:
-                return None if failed.is_set() else work(item)
-            except BaseException:
-                failed.set()
+                return work(item)
+            except Exception as error:
+                errors.append(error)
                 raise
 
         with ThreadPoolExecutor(self.concurrency, "bidarena-llm") as pool:
-            try:
-                futures = [pool.submit(guarded, item) for item in items]
-                wait(futures, return_when=FIRST_EXCEPTION)
-            finally:
-                failed.set()  # Ctrl-C too starts no further call
-        return [future.result() for future in futures]
+            yield from pool.map(guarded, items)
 
     def ask(self, prompt: str, schema: dict[str, Any], occasion: int = 0) -> Reply:
         """`occasion` tells apart equal prompts that deserve replies of their own, such as those of two episodes."""

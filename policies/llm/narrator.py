@@ -37,7 +37,10 @@ class Narrator:
         """The error after which the model is no longer asked."""
 
     def __call__(self, story: Story, task: TaskStory) -> list[Line]:
-        return self.model.each(lambda line: self._reword(line, task.task.title), narrate(story, task))
+        return self.reword(narrate(story, task), task)
+
+    def reword(self, lines: list[Line], task: TaskStory) -> list[Line]:
+        return list(self.model.each(lambda line: self._reword(line, task.task.title), lines))
 
     def _reword(self, line: Line, title: str) -> Line:
         try:

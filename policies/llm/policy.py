@@ -76,14 +76,15 @@ class LLMPolicy(Policy):
         return functools.partial(self._play, Desk(batch, seats, Prompter(batch.scenario, self.options)))
 
     def _play(self, desk: Desk, turn: Turn) -> None:
-        if decisions := desk.decisions(turn):
-            self.model.each(self._decide, decisions)
-        for decision in decisions:  # in seat order, whichever reply came first
+        for decision in self.model.each(
+            self._decide, desk.decisions(turn)
+        ):  # in seat order, whichever reply came first
             decision.commit(turn)
 
-    def _decide(self, decision: Decision) -> None:
+    def _decide(self, decision: Decision) -> Decision:
         while decision.prompt is not None:
             decision.hear(self.model.ask(decision.prompt, decision.form.schema(), decision.view.luck))
+        return decision
 
 
 def with_function(options: dict[str, Any]) -> dict[str, Any]:

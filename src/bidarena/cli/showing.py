@@ -5,6 +5,8 @@ import json
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
+from typing import Any
 
 from bidarena.envs.ledger.story import Story, Storyteller, TaskStory, as_json
 from bidarena.envs.ledger.transcript import Remarks, closing_lines, opening_lines, task_lines
@@ -36,8 +38,8 @@ class TextShow:
 class JsonShow:
     """Prints a story's `to_dict()` on one line, and nothing of a story that ends in an error."""
 
-    def __init__(self) -> None:
-        self.teller = Storyteller(self._spool_task, keep=1)
+    def __init__(self, extra: Callable[[Story, TaskStory], dict[str, Any]] | None = None) -> None:
+        self.teller, self.extra = Storyteller(self._spool_task, keep=1), extra
         self._tasks = tempfile.SpooledTemporaryFile(2**24, "w+")  # noqa: SIM115
 
     def finish(self, story: Story) -> None:
@@ -51,4 +53,5 @@ class JsonShow:
         self._tasks.truncate()
 
     def _spool_task(self, story: Story, task: TaskStory) -> None:
-        self._tasks.write(", " * (self._tasks.tell() > 0) + json.dumps(as_json(task)))
+        fields = as_json(task) | (self.extra(story, task) if self.extra else {})
+        self._tasks.write(", " * (self._tasks.tell() > 0) + json.dumps(fields))

@@ -16,14 +16,25 @@ def command(
     ] = "standard",
     ledger: Annotated[Path | None, typer.Option(metavar="FILE", help="Record the game in a new file.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with that file's game, on the same options.")] = False,
+    narrate: Annotated[
+        bool, typer.Option("--narrate", help="Add bid notes, the mediator's messages and the referee's summary.")
+    ] = False,
+    narrator: Annotated[
+        str | None, typer.Option(metavar="llm:KEY=VALUE,...", help="Narrate in this model's words.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Play one episode and show what happened."""
     from bidarena.cli.showing import JsonShow, TextShow
     from bidarena.playing import play
 
-    show = JsonShow() if as_json else TextShow()
     with quiet_stdout():
-        game = load_scenario(scenario, settings)
+        game, voices = load_scenario(scenario, settings), None
+        if narrate or narrator is not None:
+            from bidarena.cli.narrating import Voices
+
+            voices = Voices(narrator, game)
+    show = JsonShow(voices.as_json if voices else None) if as_json else TextShow(voices.remarks if voices else None)
+    with quiet_stdout():
         story = play(game, policies, seed=seed, ledger=ledger, resume=resume, teller=show.teller)
     show.finish(story)
