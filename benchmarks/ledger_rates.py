@@ -1,7 +1,7 @@
 """What the ledger costs, and that the cost is linear: python benchmarks/ledger_rates.py [--largest]
 
-Each figure is CPU microseconds for one bidder and task of `market`. `--largest` adds 256 bidders on 10,000 tasks,
-which takes some minutes and 3 GB in the temporary folder.
+Each figure is CPU microseconds for one bidder and task of `market`. `--largest` adds 10,000 tasks with 5 and
+256 bidders, which takes most of an hour and 5 GB in the temporary folder.
 """
 
 import contextlib
@@ -18,7 +18,8 @@ import numpy as np
 import bidarena
 from bidarena.cli import main
 
-SIZES = [(2, 12), (5, 12), (50, 12), (256, 12), (256, 120), (5, 1000), (5, 10_000)]
+SIZES = [(2, 12), (5, 12), (50, 12), (256, 12), (256, 120), (5, 1000)]
+LARGEST = [(5, 10_000), (256, 10_000)]
 BOT = "import bidarena\n\ndef bid(view):\n    return bidarena.Bid(view.break_even * 1.2)\n"
 
 
@@ -65,5 +66,5 @@ def measure(bidders, tasks):
 
 if __name__ == "__main__":
     print(*(f"{label:>9}" for label in ("bidders", "tasks", *measure(5, 2))))  # which also loads the engine
-    for size in SIZES + [(256, 10_000)] * ("--largest" in sys.argv):
+    for size in SIZES + LARGEST * ("--largest" in sys.argv):
         print(*(f"{figure:9,.0f}" for figure in (*size, *measure(*size).values())), flush=True)
