@@ -9,7 +9,8 @@ import numpy as np
 
 from bidarena.envs.lineup import Policy
 from bidarena.envs.scenario import Scenario
-from bidarena.evaluation.rows import Field, Rows, play_rows
+from bidarena.evaluation.field import Field
+from bidarena.evaluation.rows import Rows, play_rows
 from bidarena.evaluation.totals import Part, add_up
 from bidarena.policies.network import NetworkPolicy
 from bidarena.policies.scripted.catalog import ScriptPolicy
@@ -50,7 +51,7 @@ class Cell(NamedTuple):
     def play(self, episodes: range, on_step: OnStep = None) -> Rows:
         if self.compiled or self.remote:
             return self._play(episodes, on_step)
-        before = _global_generators()
+        before, numpy_state = _global_generators(), np.random.get_state()
 
         def watch(done: float) -> None:
             if _global_generators() != before:
@@ -64,7 +65,7 @@ class Cell(NamedTuple):
             return np.concatenate([self._play_seeded(episode, on_step) for episode in episodes])
         finally:
             random.setstate(before[0])
-            np.random.set_state((before[1], np.frombuffer(before[2], np.uint32), *before[3:]))
+            np.random.set_state(numpy_state)
 
     def _play(self, episodes: range, on_step: OnStep) -> Rows:
         numbers = np.arange(episodes.start, episodes.stop)
@@ -82,8 +83,8 @@ class _DrewGlobally(Exception):
 
 
 def _global_generators() -> tuple[Any, ...]:
-    kind, words, *rest = np.random.get_state()
-    return random.getstate(), kind, np.asarray(words).tobytes(), *rest
+    _, words, *rest = np.random.get_state()
+    return random.getstate(), np.asarray(words).tobytes(), *rest
 
 
 class Played(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 
 from bidarena.envs.lineup import Policy, check_fit
 from bidarena.envs.scenario import Scenario
-from bidarena.evaluation.rows import Entrant, Field
+from bidarena.evaluation.field import Entrant, Field
 from bidarena.policies.lookup import PolicyLike, make_policy, split_policies
 from bidarena.scoring.errors import InputError
 

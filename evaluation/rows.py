@@ -1,15 +1,15 @@
 """Playing episodes with one policy at a rotating seat, and the raw row that each episode leaves."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bidarena.envs.batch import BatchMarket, Seats
-from bidarena.envs.engine.draws import FIELD, draw_key
-from bidarena.envs.lineup import Lineup, Policy, rotate_seats
+from bidarena.envs.batch import BatchMarket
+from bidarena.envs.lineup import Lineup, Policy
 from bidarena.envs.scenario import Scenario
+from bidarena.evaluation.field import Field
 from bidarena.scoring.compiled import kernel, record
 from bidarena.scoring.entry import MAX_TERMS
 
@@ -91,54 +91,6 @@ def collect(markets: Any, bidders: Any, books: Any, episodes: Any, seats: Any, r
             row.squared_wins += wins * wins
             row.all_jobs += books[index, other].jobs
             row.all_late_jobs += books[index, other].late_jobs
-
-
-class Entrant(NamedTuple):
-    """One line of a result: a policy, or several training seeds of one method."""
-
-    name: str
-    members: tuple[Policy, ...]
-
-
-class Field(NamedTuple):
-    """Who holds the other seats. The entrants take turns round the table, unless each seat draws one."""
-
-    entrants: tuple[Entrant, ...]
-    drawn: bool = False
-
-    @classmethod
-    def of(cls, policies: Iterable[Policy]) -> "Field":
-        return cls(tuple(Entrant(policy.name, (policy,)) for policy in policies))
-
-    @property
-    def name(self) -> str:
-        return "mixed" if self.drawn else ",".join(entrant.name for entrant in self.entrants)
-
-    @property
-    def policies(self) -> list[Policy]:
-        return [member for entrant in self.entrants for member in entrant.members]
-
-    def seat(self, batch: BatchMarket) -> tuple[Seats, NDArray[np.int64]]:
-        """The seats left for the policy under test, and an index into `policies` for every other."""
-        bidders, episodes, entrants = batch.bidders, batch.episodes, len(self.entrants)
-        own = np.arange(len(episodes)) * bidders + episodes % bidders
-        sizes = np.array([len(entrant.members) for entrant in self.entrants])
-        if self.drawn or sizes.max() > 1:
-            keys = np.ascontiguousarray(batch.market_records["episode_key"])
-            with np.errstate(over="ignore"):  # hashes wrap around on purpose
-                luck = np.stack([draw_key(keys, seat, FIELD) for seat in range(bidders)], 1).view(np.int64)
-        if self.drawn:
-            seating = ((luck >> 32) & _LOW_BITS) * entrants >> 32
-        elif entrants == 1:
-            seating = np.zeros((len(episodes), bidders), np.int64)
-        else:
-            seating = rotate_seats(episodes, bidders, entrants)[1]
-        if sizes.max() > 1:  # a group's seat draws one of its members
-            seating = (sizes.cumsum() - sizes)[seating] + ((luck & _LOW_BITS) * sizes[seating] >> 32)
-        return own, seating
-
-
-_LOW_BITS = 2**32 - 1
 
 
 def play_rows(

@@ -15,10 +15,11 @@ from bidarena.envs.engine.draws import STREAMS
 from bidarena.envs.lineup import Policy
 from bidarena.envs.scenario import Scenario, ScenarioLike, make_scenario
 from bidarena.evaluation.cells import Cell, is_remote
+from bidarena.evaluation.field import Entrant, Field
 from bidarena.evaluation.folder import Folder
 from bidarena.evaluation.manifest import Manifest, source_of, user_scorers, versions
 from bidarena.evaluation.roster import Roster
-from bidarena.evaluation.rows import Entrant, Field, as_matrix
+from bidarena.evaluation.rows import as_matrix
 from bidarena.evaluation.schedule import Backlog, Finished, play_here, play_on
 from bidarena.evaluation.totals import Totals, add_up
 from bidarena.evaluation.why import Outcome

@@ -12,9 +12,13 @@ from typing import Any
 
 import cloudpickle
 
+from bidarena.envs.engine.step import step
 from bidarena.evaluation.cells import Cell, Played, play_chunk
+from bidarena.policies.scripted.catalog import ScriptPolicy
+from bidarena.policies.scripted.run import run_scripts
 from bidarena.scoring.errors import InputError
 
+_VERSION = importlib.metadata.version("bidarena")
 _CACHED_FUNCTION = type(functools.cache(print))
 
 
@@ -43,8 +47,13 @@ def _neighbours(cell: Cell) -> list[ModuleType]:
     """The loaded modules that lie in the folder of a user's policy or scorer, or below it."""
     folders = set()
     for code in (*(getattr(policy, "code", policy) for policy in cell.policies), cell.scenario.scorer.function):
-        functions = [code, getattr(code, "func", None), getattr(code, "bid", None), getattr(code, "join", None)]
-        files = [each.__globals__.get("__file__") for each in functions if hasattr(each, "__globals__")]  # type: ignore[union-attr]
+        functions: list[Any] = [
+            code,
+            getattr(code, "func", None),
+            getattr(code, "bid", None),
+            getattr(code, "join", None),
+        ]
+        files = [each.__globals__.get("__file__") for each in functions if hasattr(each, "__globals__")]
         folders |= {Path(file).resolve().parent for file in files if file}
     own = [
         module
@@ -53,6 +62,12 @@ def _neighbours(cell: Cell) -> list[ModuleType]:
     ]
     local = [module for module in own if not _installed(module) and vars(module).get("__file__")]
     return [module for module in local if folders & set(Path(str(module.__file__)).resolve().parents)]
+
+
+def _build(cell: Cell) -> list[str]:
+    """What a worker must share. A kernel's name holds a digest of its rules, so two commits of one version differ."""
+    styles = [policy.fingerprint(cell.scenario) for policy in cell.policies if isinstance(policy, ScriptPolicy)]
+    return [*(each.__qualname__ for each in (step, run_scripts)), _VERSION, *styles]
 
 
 def pack(cell: Cell) -> bytes:
@@ -64,7 +79,7 @@ def pack(cell: Cell) -> bytes:
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            _Pickler(buffer).dump((importlib.metadata.version("bidarena"), cell))
+            _Pickler(buffer).dump((_build(cell), cell))
         except Exception as error:
             raise InputError(
                 f"{cell.policy.name} against {cell.field.name} cannot be sent to a worker ({error}):"
@@ -76,11 +91,11 @@ def pack(cell: Cell) -> bytes:
 @functools.lru_cache(maxsize=4)
 def _unpack(packed: bytes) -> Cell:
     try:
-        version, cell = pickle.loads(packed)
+        build, cell = pickle.loads(packed)
     except Exception as error:
         raise InputError(f"a worker cannot load a policy or scorer ({error}): install what it needs there") from error
-    if version != (own := importlib.metadata.version("bidarena")):
-        raise InputError(f"a worker has bidarena {own}, not {version}: install the same version everywhere")
+    if build != _build(cell):
+        raise InputError("a worker has another build of bidarena: install the same one everywhere")
     return cell
 
 

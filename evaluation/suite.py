@@ -1,8 +1,11 @@
 """The standard suite. Any change to what it measures, here or in the rules or the fields, needs a new `VERSION`."""
 
+import inspect
 from typing import Any, NamedTuple
 
-from bidarena.envs.scenario import Scenario, make_scenario
+import numpy as np
+
+from bidarena.envs.scenario import make_scenario
 from bidarena.evaluation.evaluate import beside_baselines, compare
 from bidarena.evaluation.roster import Groups
 from bidarena.evaluation.run import Match, Run
@@ -39,7 +42,7 @@ def suite(
     **options: Any,
 ) -> dict[str, Any]:
     """What `bidarena suite --json` prints. Other `episodes` or another `seed` mark the result as not standard."""
-    if changed := options.keys() & {"scenario", *Scenario.model_fields}:
+    if changed := options.keys() - inspect.getfullargspec(Run).kwonlyargs:
         raise InputError(f"the suite is frozen, so {changed.pop()} cannot change: use evaluate or sweep for that")
     run = Run("suite", "market", **options)
     entrants = list(
@@ -59,7 +62,7 @@ def suite(
         ]
         overall, lines = {}, []
         for index, entrant in enumerate(entrants):
-            overall[entrant.name] = sum(outcome.profit for outcome in outcomes[index::count]) / len(CASES)
+            overall[entrant.name] = np.mean([outcome.profit for outcome in outcomes[index::count]], 0)
             own = [case["policies"][index] for case in cases]
             lines.append(
                 {

@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from bidarena.envs.scenario import ScenarioLike, make_scenario
+from bidarena.envs.scenario import Scenario, ScenarioLike, make_scenario
 from bidarena.evaluation.roster import Groups
 from bidarena.evaluation.run import Match, Run
 from bidarena.evaluation.statistics import paired_difference
 from bidarena.evaluation.why import Outcome
 from bidarena.policies.lookup import PolicyLike
-from bidarena.scoring.errors import InputError
+from bidarena.scoring.errors import InputError, unknown
 from bidarena.scoring.inputs import first_repeat, respell
 
 MAX_SETTINGS = 1000
@@ -75,7 +75,9 @@ def _line(table: Sequence[Sequence[Outcome]], setting: int, entrant: int) -> dic
 def _checked(vary: Any) -> dict[str, list[Any]]:
     if not isinstance(vary, Mapping) or not vary:
         raise InputError("nothing to sweep: name a field and its values, as in --vary rounds=0,1,2")
-    for key, values in vary.items():
+    for key, values in respell(vary).items():
+        if key.partition(".")[0] not in Scenario.model_fields:
+            raise unknown("key", key, Scenario.model_fields)
         if isinstance(values, str | Mapping) or not hasattr(values, "__len__") or not len(values):
             raise InputError(f"vary {key} = {values!r:.60}: give a list of values")
     if (count := math.prod(len(values) for values in vary.values())) > MAX_SETTINGS:

@@ -1,13 +1,14 @@
 """What a run keeps of its rows: sums and a checksum, which add up in any order and take constant memory."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bidarena.envs.engine.draws import subkey
-from bidarena.evaluation.rows import Rows, as_matrix
+from bidarena.evaluation.rows import COLUMNS, Rows, as_matrix
+from bidarena.scoring.compiled import kernel
 
 MAX_BLOCKS = 10_000
 """Up to this many episodes, each is kept apart. Beyond it, runs of consecutive episodes are summed."""
@@ -17,7 +18,6 @@ WITH_INTERVALS = ("profit_cents", "surplus_cents", "paid_cents", "finished")
 class Part(NamedTuple):
     """The sums of one chunk."""
 
-    episodes: int
     checksum: int
     sums: dict[str, int]
     first_block: int
@@ -30,17 +30,33 @@ def block_size(episodes: int) -> int:
 
 def add_up(rows: Rows, episodes: int) -> Part:
     """Reduce consecutive rows out of a run of `episodes`."""
-    matrix, size, first = as_matrix(rows), block_size(episodes), int(rows["episode"][0])
-    edges = np.maximum(np.arange(-(first % size), len(rows), size), 0)
-    blocks = np.stack([np.add.reduceat(rows[name], edges) for name in WITH_INTERVALS])
-    sums = dict(zip(rows.dtype.names or (), np.einsum("ij->j", matrix).tolist(), strict=True))
-    return Part(len(rows), checksum(matrix), sums, first // size, blocks)
+    names, size, first = rows.dtype.names or (), block_size(episodes), int(rows["episode"][0])
+    sums = np.zeros(len(names), np.int64)
+    blocks = np.zeros((len(WITH_INTERVALS), (first % size + len(rows) - 1) // size + 1), np.int64)
+    odd = subkey(np.arange(len(names), dtype=np.uint64), 0) | np.uint64(1)  # type: ignore[arg-type]
+    checksum = _reduce(as_matrix(rows), odd, _KEPT, first % size, size, sums, blocks)
+    return Part(int(checksum), dict(zip(names, sums.tolist(), strict=True)), first // size, blocks)
 
 
-def checksum(matrix: NDArray[np.int64]) -> int:
-    """The sum of a 64-bit hash of each row. A row holds its episode's number, so no two can trade places unseen."""
-    odd = subkey(np.arange(matrix.shape[1], dtype=np.uint64), 0) | np.uint64(1)  # type: ignore[arg-type]
-    return int(subkey(np.einsum("ij,j->i", matrix.view(np.uint64), odd), 0).sum())
+_KEPT = np.array([COLUMNS.index(name) for name in WITH_INTERVALS])
+
+
+@kernel
+def _reduce(matrix: Any, odd: Any, kept: Any, filled: int, size: int, sums: Any, blocks: Any) -> Any:
+    """Returns the sum of a 64-bit hash of each row. A row holds its episode's number, so none can move unseen."""
+    checksum, block = np.uint64(0), 0
+    for row in range(len(matrix)):
+        mixed = np.uint64(0)
+        for column in range(len(sums)):
+            sums[column] += matrix[row, column]
+            mixed += np.uint64(matrix[row, column]) * odd[column]
+        checksum += subkey(mixed, 0)
+        for index in range(len(kept)):
+            blocks[index, block] += matrix[row, kept[index]]
+        filled += 1
+        if filled == size:
+            filled, block = 0, block + 1
+    return checksum
 
 
 class Totals:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from bidarena.envs.scenario import ScenarioLike
+from bidarena.evaluation.field import Entrant, Field
 from bidarena.evaluation.game import MAX_PROFILES, Profile, pure_equilibria, symmetric_equilibrium
 from bidarena.evaluation.roster import Groups
-from bidarena.evaluation.rows import Entrant, Field
 from bidarena.evaluation.run import Match, Run
 from bidarena.evaluation.statistics import interval, paired_difference
 from bidarena.evaluation.why import Outcome

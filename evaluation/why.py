@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidarena.envs.scenario import Scenario
-from bidarena.evaluation.rows import LOST_ON, Entrant
+from bidarena.evaluation.field import Entrant
+from bidarena.evaluation.rows import LOST_ON
 from bidarena.evaluation.statistics import interval
 from bidarena.evaluation.totals import Totals
 

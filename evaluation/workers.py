@@ -1,5 +1,6 @@
 """Where chunks are played: on threads or processes of this machine, or on a Ray cluster."""
 
+import logging
 import os
 import socket
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -72,7 +73,7 @@ class RayPool:
         if self._joined:
             _check_address(address)
             try:
-                ray.init(address=address, logging_level="error")
+                ray.init(address=address, logging_level=logging.ERROR)
             except (ConnectionError, RuntimeError, ValueError) as error:
                 raise InputError(f"cannot join Ray at {address}: {error!s:.200}") from None
         self.workers = max(int(ray.cluster_resources().get("CPU", 1)), 1)
