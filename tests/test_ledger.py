@@ -1,6 +1,7 @@
 import copy
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -39,6 +40,14 @@ def test_a_ledger_holds_every_kind_of_event(ledger):
         *("response", "award", "cancellations", "delivery", "verdict", "dispute", "reassignment", "payout"),
         *("rating", "end"),
     }
+
+
+def test_the_manual_lists_every_field_of_every_event(ledger):
+    rows = [row.split("|") for row in (Path(__file__).parents[1] / "docs/ledger.md").read_text("utf-8").splitlines()]
+    for event in events_in(ledger):
+        (listed,) = [row[3] for row in rows if len(row) == 5 and f"`{event['type']}`" in row[1]]
+        fields = {*event, *(event["bidders"] if isinstance(event.get("bidders"), dict) else ())}
+        assert {field for field in fields if f"`{field}`" not in listed} <= {"type", "task", "bidders", "note"}
 
 
 def test_the_documented_recipe_gives_the_hashes(ledger, tmp_path):

@@ -10,6 +10,7 @@ from typing import Any
 
 from bidarena.envs.ledger.story import Story, Storyteller, TaskStory, as_json
 from bidarena.envs.ledger.transcript import Remarks, closing_lines, opening_lines, task_lines
+from bidarena.scoring.errors import InputError
 
 
 class TextShow:
@@ -54,4 +55,7 @@ class JsonShow:
 
     def _spool_task(self, story: Story, task: TaskStory) -> None:
         fields = as_json(task) | (self.extra(story, task) if self.extra else {})
-        self._tasks.write(", " * (self._tasks.tell() > 0) + json.dumps(fields))
+        try:
+            self._tasks.write(", " * (self._tasks.tell() > 0) + json.dumps(fields))
+        except OSError as error:
+            raise InputError(f"cannot hold the JSON in {tempfile.gettempdir()}: {error.strerror}") from None
