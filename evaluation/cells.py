@@ -48,6 +48,11 @@ class Cell(NamedTuple):
         built_in = all(type(policy) in (ScriptPolicy, NetworkPolicy) for policy in self.policies)
         return built_in and self.scenario.scorer.function is None
 
+    @property
+    def weight(self) -> int:
+        """Roughly how long an episode takes, so that a progress bar does not race through the scripts and then stall."""
+        return 100_000 if self.remote else 1 if self.compiled else 20
+
     def play(self, episodes: range, on_step: OnStep = None) -> Rows:
         if self.compiled or self.remote:
             return self._play(episodes, on_step)

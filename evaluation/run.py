@@ -44,7 +44,7 @@ class Match(NamedTuple):
 
 class Run:
     """`workers`, `ray` and `chunk` (episodes at a time) never change a result. `out` is a folder to keep it in, and
-    `resume` goes on with the one there. `progress(done, total)` hears of episodes. `rows_from` is a folder whose rows
+    `resume` goes on with the one there. `progress(done, total)` hears of the work. `rows_from` is a folder whose rows
     stand in for all play. Any other keyword overrides a field of the scenario.
     """
 
@@ -154,7 +154,7 @@ class Run:
                 if (setting, member, field) not in self._totals:
                     cells.append(cell := Cell(len(self._totals), setting, scenario, member, field, *shared))
                     self._totals[setting, member, field] = Totals(cell.episodes)
-                    self._due += cell.episodes
+                    self._due += cell.episodes * cell.weight
                     self._auctions += cell.episodes * scenario.tasks
                     if self._pool is not None and not cell.remote:
                         self._pool.prepare(cell)
@@ -174,11 +174,11 @@ class Run:
             if self._folder is not None:
                 self._folder.store(cell, episodes, played.file)
             self._totals[cell.setting, cell.policy, cell.field].add(played.part)
-            self._done = done = done + len(episodes)
+            self._done = done = done + len(episodes) * cell.weight
             self._advance(0)
 
-    def _advance(self, episodes: float) -> None:
-        self._done += episodes
+    def _advance(self, work: float) -> None:
+        self._done += work
         if self._progress is not None:
             self._progress(min(self._done, self._due), self._due)
 
@@ -197,7 +197,7 @@ class Run:
                         " restore what changed, or choose another --out"
                     )
             self._totals[cell.setting, cell.policy, cell.field].add(add_up(rows, cell.episodes))
-            self._advance(len(episodes))
+            self._advance(len(episodes) * cell.weight)
             gaps.append(range(reached, episodes.start))
             reached = episodes.stop
         gaps = [gap for gap in (*gaps, range(reached, cell.episodes)) if gap]

@@ -1,12 +1,13 @@
 """Cutting cells into chunks, and getting each one played. No result depends on where the cuts fall."""
 
+import functools
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import TYPE_CHECKING, Any
 
 from bidarena.evaluation.cells import Cell, Played, play_chunk
-from bidarena.evaluation.rows import BATCH_SEATS, MIN_BATCH
+from bidarena.evaluation.rows import MIN_BATCH
 from bidarena.scoring.errors import InputError
 
 if TYPE_CHECKING:
@@ -38,19 +39,24 @@ class Backlog:
     def timed(self, episodes: range, seconds: float) -> None:
         """A user's function may take microseconds or minutes, so chunks start small and follow the clock."""
         fitting = int(len(episodes) * CHUNK_SECONDS / max(seconds, 1e-6))
-        self.size = max(self.least, min(fitting, max(self.size * 16, BATCH_SEATS // 16)))
+        self.size = max(self.least, min(fitting, self.size * 16))
 
 
 Finished = Iterator[tuple[Cell, range, Played]]
 
 
-def play_here(backlogs: Sequence[Backlog], on_step: Callable[[float], None] | None) -> Finished:
+def play_here(backlogs: Sequence[Backlog], advance: Callable[[float], None] | None) -> Finished:
     for backlog in backlogs:
+        on_step = None if advance is None else functools.partial(_weighed, advance, backlog.cell.weight)
         while backlog.gaps:
             episodes = backlog.cut()
             played = play_chunk(backlog.cell, episodes, on_step)
             backlog.timed(episodes, played.seconds)
             yield backlog.cell, episodes, played
+
+
+def _weighed(advance: Callable[[float], None], weight: int, episodes: float) -> None:
+    advance(episodes * weight)
 
 
 def play_on(pool: "Pool", backlogs: Sequence[Backlog]) -> Finished:

@@ -15,6 +15,7 @@ from bidarena.evaluation.why import Outcome
 from bidarena.policies.lookup import PolicyLike
 from bidarena.scoring.errors import InputError, unknown
 from bidarena.scoring.inputs import first_repeat, respell
+from bidarena.scoring.scorer import make_scorer
 
 MAX_SETTINGS = 1000
 COMPARED = {"profit": "profit_cents", "surplus": "surplus_cents", "paid": "paid_cents", "success_rate": "finished"}
@@ -40,12 +41,12 @@ def sweep(
     entrants = run.roster.entrants(policies or (() if groups else "standard"), groups)
     settings = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     scenarios = [make_scenario(run.scenario, **setting) for setting in settings]
-    shown = [_plain(setting) for setting in settings]
+    shown = [{key: _plain(key, value) for key, value in setting.items()} for setting in settings]
     names = [" ".join(f"{key}={value}" for key, value in setting.items()) for setting in shown]
     if repeated := first_repeat(names):
         raise InputError(f"{repeated} is given twice: keep one")
     field = run.roster.opponents(against, min(each.bidders for each in scenarios))
-    run.roster.cast["vary"] = _plain(grid)
+    run.roster.cast["vary"] = {key: [_plain(key, value) for value in values] for key, values in grid.items()}
     matches = [Match(entrant, field, *case) for case in zip(scenarios, names, strict=True) for entrant in entrants]
     with run.playing(matches, episodes, seed, stream) as outcomes:
         table = [outcomes[first : first + len(entrants)] for first in range(0, len(outcomes), len(entrants))]
@@ -87,6 +88,6 @@ def _checked(vary: Any) -> dict[str, list[Any]]:
     }
 
 
-def _plain(table: Mapping[str, Any]) -> dict[str, Any]:
-    """As JSON values, with a user's scorer by its name."""
-    return dict(to_jsonable_python(table, fallback=lambda code: getattr(code, "__name__", type(code).__name__)))
+def _plain(key: str, value: Any) -> Any:
+    """As JSON, with a scorer by its name."""
+    return make_scorer(value).name if key == "scorer" else to_jsonable_python(value)

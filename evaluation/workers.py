@@ -3,6 +3,8 @@
 import logging
 import os
 import socket
+import threading
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol
 from urllib.parse import urlsplit
@@ -12,7 +14,6 @@ from bidarena.evaluation.shipping import pack, play_packed
 from bidarena.scoring.errors import InputError, require_extra
 
 CONNECT_SECONDS = 5
-IDLE_SECONDS = 20  # a process whose parent was killed leaves after this
 
 
 class Pool(Protocol):
@@ -48,7 +49,7 @@ class LocalPool:
 
         self.deaths = (loky.BrokenProcessPool,)
         if self._processes is None:
-            self._processes = loky.ProcessPoolExecutor(self.workers, timeout=IDLE_SECONDS)
+            self._processes = loky.ProcessPoolExecutor(self.workers, initializer=_leave_with, initargs=(os.getpid(),))
         try:
             return self._processes.submit(play_packed, self._packed[cell.number], episodes)
         except loky.BrokenProcessPool:
@@ -59,6 +60,18 @@ class LocalPool:
         self._threads.shutdown(wait=False, cancel_futures=True)
         if self._processes is not None:
             self._processes.shutdown(kill_workers=True)
+
+
+def _leave_with(parent: int) -> None:
+    """A worker whose parent was killed would otherwise wait for ever to hand over its result."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere a launcher can stand between the two
+        threading.Thread(target=watch, daemon=True).start()
 
 
 class RayPool:

@@ -41,6 +41,10 @@ def test_the_table_names_the_best_baseline_and_explains_on_request(cli):
     assert all(word in out for word in ("best baseline", "late fees", "brier", "quality", "concentration", "Digest"))
 
 
+def test_the_table_says_when_a_gap_is_not_distinguishable(cli):
+    assert "not distinguishable" in cli("eval", "Expert", "--episodes", 20).out
+
+
 def test_a_rows_profit_is_the_sum_of_the_engines_rewards():
     batch = bidarena.BatchMarket(markets=10, stream="evaluation", autoreset=False)
     lineup, earned = bidarena.Lineup(batch, make_policies("follower")), 0
@@ -131,7 +135,7 @@ def test_two_closures_of_one_name_stay_apart():
 def test_rejected_bids_stand_beside_the_score_and_prints_stay_out_of_json(cli, tmp_path):
     bot = tmp_path / "bot.py"
     bot.write_text(
-        "import bidarena\nprint('hi')\ndef bid(view):\n    print('hm')\n    return bidarena.Bid(price=view.budget * 3)\n"
+        "import bidarena\nprint('hi')\ndef bid(view):\n print('hm')\n return bidarena.Bid(price=view.budget * 3)\n"
     )
     line = json.loads(cli("eval", f"{bot}:bid", "--episodes", 5, "--set", "rounds=0", "--json").out)["policies"][0]
     assert (line["tallies"]["rejected_bids"], line["win_rate"], line["late_rate"]) == (5 * 12, 0, None)

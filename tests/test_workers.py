@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -55,3 +56,13 @@ def test_a_policy_that_cannot_travel_is_refused_before_any_work(tmp_path):
     with pytest.raises(bidarena.InputError, match="cannot be sent to a worker"):
         bidarena.evaluate(lambda view: lock and None, workers=2, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_workers_leave_when_their_parent_is_killed():
+    code = (
+        "import os, signal, bidarena\n"
+        "die = lambda done, total: os.kill(os.getpid(), signal.SIGKILL)\n"
+        "bidarena.evaluate(lambda view: None, baselines=(), workers=2, progress=die)\n"
+    )
+    # The workers hold the pipes too, so these close only once all have left.
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=280).returncode == -signal.SIGKILL

@@ -6,7 +6,7 @@ from typing import Any
 from bidarena.cli.terminal import print_table, say
 
 Line = Mapping[str, Any]
-UNIT = "Profit is per episode, in mean budgets, with 95% intervals."
+LEVEL = "≈"  # the words would not fit in 80 columns
 
 
 def number(value: float | None, form: str = ".3f") -> str:
@@ -37,13 +37,14 @@ def ranked(lines: Sequence[Line]) -> list[Line]:
 
 def against_best(line: Line, best: str | None) -> list[str]:
     if best is None or line["name"] == best:
-        return ["", "" if best is None else "best baseline"]
-    return [gap(line["vs_best_baseline"]), line["vs_best_baseline"]["verdict"]]
+        return ["" if best is None else "best baseline", ""]
+    verdict = line["vs_best_baseline"]["verdict"]
+    return [gap(line["vs_best_baseline"]), verdict if verdict in ("better", "worse") else LEVEL]
 
 
 def heading(result: Line, subject: str) -> None:
     say(f"{subject}: {result['episodes']:,} episodes each, seed {result['seed']}", "bold")
-    say(UNIT)
+    say("Profit is per episode, in mean budgets, with 95% intervals.")
     say()
 
 
@@ -72,6 +73,12 @@ def show_table(result: Line) -> None:
         for line in ranked(result["policies"])
     ]
     print_table(["policy", "profit", "wins", "less best baseline" if best else "", ""], rows, (0, 4))
+    explain_level(rows)
+
+
+def explain_level(rows: Sequence[Sequence[str]]) -> None:
+    if any(row[-1] == LEVEL for row in rows):
+        say(f"{LEVEL} not distinguishable from the best baseline")
 
 
 def show_why(lines: Sequence[Line]) -> None:

@@ -11,7 +11,7 @@ from bidarena.cli.terminal import print_json, progress_bar, quiet_stdout, say
 from bidarena.scoring.errors import InputError
 
 PoliciesArgument = Annotated[
-    list[str] | None, typer.Argument(metavar="POLICY...", help="Names, run folders or FILE.py:FUNCTION.")
+    list[str] | None, typer.Argument(metavar="POLICY", help="Names, run folders or FILE.py:FUNCTION.")
 ]
 AgainstOption = Annotated[
     list[str] | None, typer.Option(metavar="POLICY,...", help="Who takes turns at the other seats. [default: standard]")

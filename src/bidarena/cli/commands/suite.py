@@ -3,8 +3,8 @@ from typing import Annotated, Any
 
 import typer
 
+from bidarena.cli import leaderboard
 from bidarena.cli import run_options as shared
-from bidarena.cli.leaderboard import against_best, estimate, footing, heading, label, ranked, show_table, show_why
 from bidarena.cli.options import JsonOption, SeedOption
 from bidarena.cli.terminal import print_table, say
 
@@ -33,28 +33,29 @@ def command(
 
 def _show(result: dict[str, Any], why: bool) -> None:
     about, cases = result["suite"], result["cases"]
-    heading(result, f"Suite version {about['version']}, the mean of {len(cases)} cases")
-    show_table(result)
+    leaderboard.heading(result, f"Suite version {about['version']}, the mean of {len(cases)} cases")
+    leaderboard.show_table(result)
     named = {*result["manifest"]["entrants"], *result["manifest"]["groups"]}
     for index, line in enumerate(result["policies"]):
         if line["name"] in named:
             say()
-            say(f"{label(line)}, case by case", "bold")
+            say(f"{leaderboard.label(line)}, case by case", "bold")
             rows = [
                 [
                     case["name"],
-                    estimate(own["profit"]),
+                    leaderboard.estimate(own["profit"]),
                     case["best_baseline"],
-                    *against_best(own, case["best_baseline"]),
+                    *leaderboard.against_best(own, case["best_baseline"]),
                 ]
                 for case in cases
                 for own in [case["policies"][index]]
             ]
             print_table(["case", "profit", "best baseline", "difference", ""], rows, (0, 2, 4))
+            leaderboard.explain_level(rows)
     if why:
         say()
         say(f"In the {cases[0]['name']} case:")
-        show_why(ranked(cases[0]["policies"]))
-    footing(result, result["policies"])
+        leaderboard.show_why(leaderboard.ranked(cases[0]["policies"]))
+    leaderboard.footing(result, result["policies"])
     if not about["standard"]:
         say("This is not the standard result: the episodes or the seed differ.")

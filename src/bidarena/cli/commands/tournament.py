@@ -2,7 +2,7 @@ import functools
 from typing import Any
 
 from bidarena.cli import run_options as shared
-from bidarena.cli.leaderboard import estimate, footing, heading, label, number, show_why
+from bidarena.cli.leaderboard import LEVEL, estimate, footing, heading, label, number, show_why
 from bidarena.cli.options import JsonOption, ScenarioOption, SeedOption, SetOption, load_scenario
 from bidarena.cli.terminal import print_table, quiet_stdout, say
 
@@ -64,7 +64,9 @@ def _show_leaderboard(result: dict[str, Any]) -> None:
         ]
         for (name, rank), line in zip(ranks.items(), result["policies"], strict=True)
     ]
-    print_table(["#", "policy", "profit", "wins", "lead over next", "not distinguishable from"], rows, (1, 5))
+    print_table(["#", "policy", "profit", "wins", "lead over next", LEVEL], rows, (1, 5))
+    if any(level.values()):
+        say(f"{LEVEL} not distinguishable from the policies with these numbers")
     if len(result["differences"]) > 1:
         say(f"Differences are paired, and corrected for {len(result['differences'])} comparisons.")
 
@@ -84,7 +86,7 @@ def _show_cross_play(cross_play: dict[str, Any]) -> None:
 
 
 def _show_game(game: dict[str, Any]) -> None:
-    say(f"A symmetric equilibrium among these policies, in which a bidder earns {estimate(game['profit'])}", "bold")
+    say(f"A symmetric equilibrium of these policies, where a bidder earns {estimate(game['profit'])}", "bold")
     rows = [[name, number(share, ".1%"), estimate(game["regret"][name])] for name, share in game["equilibrium"].items()]
     print_table(["policy", "share", "regret"], rows)
     say("Regret is what a lone bidder loses by playing that policy instead.")
