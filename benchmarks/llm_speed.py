@@ -46,7 +46,7 @@ def main():
     multiprocessing.Process(target=serve, args=(urls,), daemon=True).start()
     url, rates = urls.get(), {}
     with tempfile.TemporaryDirectory() as folder:
-        for limit, markets, tasks in ((1, 1, 2), (LIMIT, 32, 4)):
+        for limit, markets, tasks in ((1, 1, 2), (LIMIT, 64, 2)):
             options = {"model": "stub", "url": url, "concurrency": limit, "record": Path(folder, f"{limit}.jsonl")}
             policy = LLMPolicy(**options, max_calls=10**6)
             calls_per_second(policy, 1, 1, seed=1, rounds=0)  # imports and the first connection

@@ -1,5 +1,7 @@
 """The text path through one episode, shared by `LLMPolicy` and `TextMarket`: prompts out, replies in, bids made."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from bidarena.envs.batch import BatchMarket, Seats
@@ -74,13 +76,12 @@ class Desk:
         self.histories = {seat: History(prompter.applies, prompter.options.history) for seat in seats.tolist()}
         batch.watchers.append(self)
 
-    def decisions(self, turn: Turn) -> list[Decision]:
+    def decisions(self, turn: Turn) -> Iterator[Decision]:
+        """One at a time, so that the first calls are under way while the later prompts are written."""
         seats = self.seats[turn.pending[self.seats]]
-        decisions = []
         for seat, view in zip(seats.tolist(), to_views(turn.batch.views(seats)), strict=True):
             form = self.prompter.form(view)
-            decisions.append(Decision(seat, view, form, self.prompter.prompt(view, self.histories[seat], form)))
-        return decisions
+            yield Decision(seat, view, form, self.prompter.prompt(view, self.histories[seat], form))
 
     def decided(self, batch: BatchMarket) -> None:
         for history, view in zip(self.histories.values(), to_views(batch.views(self.seats)), strict=True):

@@ -3,7 +3,7 @@
 import re
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -70,7 +70,7 @@ class Model:
             line += f"; replies go to {record.path}{reused}"
         return line
 
-    def each(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Run `work`, which may `ask`, on several items at once, and yield the results in order.
 
         After an error or Ctrl-C no more is started, and the calls under way are still recorded.
@@ -78,7 +78,7 @@ class Model:
         self._asking = {}
         for record in self.records:
             record.refresh()
-        if self.concurrency == 1 or len(items) < 2:
+        if self.concurrency == 1:
             yield from map(work, items)
             return
         errors: list[Exception] = []

@@ -53,18 +53,22 @@ class Record:
         """Returns the reply that stands, which is another process's if that came first."""
         line = json.dumps({"key": key, **reply._asdict(), "prompt": prompt}).encode() + b"\n"
         with self._using("write"):
-            self._append(line)
-            self._read()
+            if self._append(line) == self._offset + len(line):  # nothing else is unread
+                self._offset, self._lines = self._offset + len(line), self._lines + 1
+            else:
+                self._read()
             return self.replies.setdefault(key, reply)
 
-    def _append(self, line: bytes) -> None:
-        """One write, which another process's cannot split."""
+    def _append(self, line: bytes) -> int:
+        """One write, which another process's cannot split. Returns where it ends."""
         with self.path.open("ab") as file:
             if file.tell():
                 start = b"\n" * (file.tell() != self._offset)  # what is unread may be a line that a kill cut short
             else:
                 start, self._offset, self._lines = json.dumps(HEADER).encode() + b"\n", 0, 0
             file.write(start + line)
+            file.flush()
+            return file.tell()
 
     @contextmanager
     def _using(self, verb: str) -> Iterator[None]:

@@ -84,7 +84,7 @@ class TextMarket:
 
     def _ask(self) -> None:
         self._turn = self._lineup.new_turn()
-        decisions = [] if self.batch.over else self._desk.decisions(self._turn)
+        decisions = () if self.batch.over else self._desk.decisions(self._turn)
         self._decisions = {f"bidder_{decision.seat}": decision for decision in decisions}
 
     def _run_to_a_decision(self) -> None:
