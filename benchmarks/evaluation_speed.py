@@ -56,13 +56,13 @@ def function_rate(workers=1, episodes=80_000):
 
 
 def long_run(episodes=1_000_000, baselines=()):
-    """CPU seconds and peak megabytes, imports included, for `episodes` of `expert` in a process of its own."""
+    """CPU seconds and peak megabytes, imports included, for `episodes` of `expert` in a process of its own (Linux)."""
     code = f"""
-import json, resource, sys, time, bidarena
+import json, time, bidarena
 bidarena.evaluate("expert", episodes=10, baselines=())
 started = time.process_time()
 bidarena.evaluate("expert", episodes={episodes}, baselines={baselines!r})
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+peak = int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) / 1e3  # ru_maxrss counts the parent
 print(json.dumps([time.process_time() - started, peak]))
 """
     return json.loads(subprocess.run([sys.executable, "-c", code], check=True, stdout=subprocess.PIPE).stdout)

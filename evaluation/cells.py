@@ -50,7 +50,7 @@ class Cell(NamedTuple):
 
     @property
     def weight(self) -> int:
-        """Roughly how long an episode takes, so that a progress bar does not race through the scripts and then stall."""
+        """Roughly how long an episode takes, so that progress does not race through the scripts and then stall."""
         return 100_000 if self.remote else 1 if self.compiled else 20
 
     def play(self, episodes: range, on_step: OnStep = None) -> Rows:
