@@ -1,5 +1,6 @@
 """Seating policies at a batch of markets, and collecting their actions."""
 
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from bidarena.envs.batch import BatchMarket, Seats
 from bidarena.envs.engine.actions import ACTIONS
 from bidarena.envs.engine.seats import REJECTIONS
 from bidarena.envs.scenario import Scenario
-from bidarena.scoring.errors import InputError
+from bidarena.scoring.errors import InputError, PolicyError
 
 EMPTY = -1
 """In a seating: no policy, because the caller acts for this seat."""
@@ -83,7 +84,7 @@ class Lineup:
             seating = np.tile(np.arange(batch.bidders) % len(policies), (batch.markets, 1))
         self.batch, self.policies, self.seating = batch, list(policies), np.asarray(seating)
         self.tallies: dict[str, NDArray[np.int64]] = {}
-        self._players: list[Player] = []
+        self._players: list[tuple[Policy, Player]] = []
         self._joined: Any = None
 
     def new_turn(self) -> Turn:
@@ -92,17 +93,31 @@ class Lineup:
             first = [self.policies.index(policy) for policy in self.policies]  # one player for each distinct policy
             seating = np.array([*first, EMPTY])[self.seating.reshape(-1)]
             seated = [(self.policies[index], (seating == index).nonzero()[0]) for index in dict.fromkeys(first)]
-            self._players = [policy.join(self.batch, seats) for policy, seats in seated if len(seats)]
+            self._players = [
+                (each, blaming(each, each.join, self.batch, seats)) for each, seats in seated if len(seats)
+            ]
         return Turn(self.batch, self.tallies)
 
     def play(self, turn: Turn) -> NDArray[np.float64]:
         """Let every player see the step and answer. Returns actions for `BatchMarket.step`."""
-        for player in self._players:
-            player(turn)
+        for policy, player in self._players:
+            blaming(policy, player, turn)
         return turn.actions.reshape(self.batch.markets, self.batch.bidders, -1)
 
     def act(self) -> NDArray[np.float64]:
         return self.play(self.new_turn())
+
+
+def blaming(policy: Policy, call: Callable[..., Any], *arguments: Any) -> Any:
+    """A policy's bug stops the run under its name, since a skipped one would falsify a benchmark."""
+    try:
+        return call(*arguments)
+    except InputError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
+        raise PolicyError(f"policy {policy.name} raised {cause}") from error
 
 
 def check_fit(policies: int, seats: int, what: str) -> None:

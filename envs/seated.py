@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from bidarena.envs.batch import BatchMarket, Observations, Rewards, Seats, Seed, as_actions, whole_number
 from bidarena.envs.engine.actions import ACTIONS
@@ -30,8 +30,12 @@ class Seated:
         seats, seating = rotate_seats(turns, batch.bidders, len(self.opponents))
         return seats, Lineup(batch, self.opponents, seating)
 
+    def next_episodes(self) -> NDArray[np.int64] | None:
+        """None plays the seed's episodes in order."""
+        return None
+
     def reset(self, seed: Seed = None) -> Observations:
-        self.batch.start(seed)
+        self.batch.start(seed, self.next_episodes())
         self.seats, self.lineup = self.arrange()
         return self.batch.observe_seats(self.seats)
 

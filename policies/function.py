@@ -3,7 +3,6 @@
 import copy
 import hashlib
 import inspect
-import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -39,19 +38,15 @@ class FunctionPolicy(Policy):
             bidders = [self.code] * len(seats)
         else:
             make = self.code if inspect.isclass(self.code) else lambda: copy.deepcopy(self.code)
-            bidders = [self.guard(make) for _ in seats]
+            bidders = [make() for _ in seats]
         return _FunctionPlayer(self, seats, bidders)
 
     def guard(self, call: Callable[..., Any], *arguments: Any) -> Any:
-        """A bug stops the run, since a skipped one would falsify a benchmark."""
+        """Name the policy in a complaint about what it returned."""
         try:
             return call(*arguments)
         except InputError as error:
             raise PolicyError(f"policy {self.name}: {error}") from error
-        except Exception as error:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            cause = f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
-            raise PolicyError(f"policy {self.name} raised {cause}") from error
 
 
 class _FunctionPlayer:

@@ -62,12 +62,18 @@ def _digest(folder: Path) -> bytes:
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.glob("*.py")))).digest()
 
 
+class Record(np.record):
+    """One element of a structured array, outside compiled code. A field called `round` hides NumPy's method."""
+
+    round: Any = property(lambda self: self["round"])
+
+
 def record(fields: type) -> np.dtype[Any]:
     """The structured dtype for a class of annotations, widest fields first so that nothing is padded."""
     hints = get_type_hints(fields, include_extras=True)
     formats = {name: np.dtype(_FORMATS.get(hint) or get_args(hint)[1]) for name, hint in hints.items()}
     ordered = sorted(formats.items(), key=lambda field: -field[1].base.itemsize)
-    return np.dtype((np.record, np.dtype(ordered, align=True)))
+    return np.dtype((Record, np.dtype(ordered, align=True)))
 
 
 class _Announcer(event.Listener):

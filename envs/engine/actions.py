@@ -44,9 +44,10 @@ def read_action(narrow: Any, wide: Any, market: int, seat: int) -> Action:
 
 @rule
 def move(span: Span, action: float) -> float:
-    """By the signed square, which is fine near the anchor and still reaches both ends."""
-    up, down = clamp(action, 0.0, 1.0), clamp(action, -1.0, 0.0)
-    return span.anchor + up * up * (span.high - span.anchor) - down * down * (span.anchor - span.low)
+    """By a × (1 + 3|a|) / 4, which is fine near the anchor, never flat, and still reaches both ends."""
+    action = clamp(action, -1.0, 1.0)
+    share = action * (0.25 + 0.75 * abs(action))
+    return span.anchor + max(share, 0.0) * (span.high - span.anchor) + min(share, 0.0) * (span.anchor - span.low)
 
 
 @rule
@@ -54,7 +55,8 @@ def action_for(span: Span, value: float) -> float:
     """The inverse of `move`, for the nearest value in the span."""
     value = clamp(value, span.low, span.high)
     reach = span.high - span.anchor if value > span.anchor else span.anchor - span.low
-    return math.copysign(math.sqrt(abs(value - span.anchor) / max(reach, 1e-12)), value - span.anchor)
+    share = abs(value - span.anchor) / max(reach, 1e-12)
+    return math.copysign((math.sqrt(1 + 48 * share) - 1) / 6, value - span.anchor)
 
 
 @rule

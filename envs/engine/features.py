@@ -4,6 +4,8 @@ from typing import Annotated, NamedTuple, get_type_hints
 
 import numpy as np
 
+from bidarena.scoring.compiled import Record
+
 CAP = 4.0
 """No observed value is further from zero. A `view` is not capped."""
 DAYS_UNIT, CRITERIA_UNIT, FLAGS_UNIT = 10.0, 10.0, 4.0
@@ -105,5 +107,5 @@ class Known(Observed):
 _HINTS = get_type_hints(Known, include_extras=True)
 FEATURES: dict[str, Feature] = {name: hint.__metadata__[0] for name, hint in _HINTS.items()}
 OBSERVED = tuple(Observed.__annotations__)
-OBSERVATION = np.dtype((np.record, [(name, "f4") for name in OBSERVED]))
-VIEW = np.dtype((np.record, np.dtype([(name, hint.__origin__) for name, hint in _HINTS.items()], align=True)))
+OBSERVATION = np.dtype((Record, [(name, "f4") for name in OBSERVED]))
+VIEW = np.dtype((Record, np.dtype([(name, hint.__origin__) for name, hint in _HINTS.items()], align=True)))

@@ -17,7 +17,7 @@ def pick(batch: BatchMarket, seat: int, bids: Sequence[Bid]) -> Bid | None:
     rules, market = batch.tables.rules.copy()[0], batch.market_records[index]
     rules.award = DETERMINISTIC  # a sampled belief is the client's secret
     entries = np.repeat(batch.bidder_records[index, place : place + 1], len(bids))
-    opening, margins = not market["round"], []  # `market.round` is a method of NumPy's
+    opening, margins = not market.round, []
     for entry, bid in zip(entries, bids, strict=True):
         if opening:
             entry.effort, entry.plan = bid.effort, to_offer(bid).plan

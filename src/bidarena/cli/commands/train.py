@@ -1,0 +1,82 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bidarena.cli.leaderboard import show_evaluation
+from bidarena.cli.options import JsonOption, ScenarioOption, SetOption, load_scenario, parse_settings
+from bidarena.cli.run_options import ResumeOption
+from bidarena.cli.terminal import print_json, progress_bar, quiet_stdout, say
+from bidarena.cli.training_options import DeviceOption, training
+from bidarena.scoring.errors import InputError
+
+MOST_BIDS = 1_200_000  # for each policy in the closing comparison: 20,000 episodes of `market`
+
+
+def command(
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The run's folder, which then names the policy. [default: runs/N]"),
+    ] = None,
+    mode: Annotated[str, typer.Option(metavar="fixed|self-play|league", help="Whom it trains against.")] = "fixed",
+    algorithm: Annotated[str, typer.Option("--algorithm", "--algo", metavar="ppo|a2c|sac|td3")] = "ppo",
+    steps: Annotated[int | None, typer.Option(metavar="N", help="[default: 10M, or 300,000 for sac and td3]")] = None,
+    seed: Annotated[str, typer.Option("--seed", "--seeds", metavar="N,...", help="One run for each seed.")] = "0",
+    against: Annotated[str, typer.Option(metavar="POLICY,...", help="The fixed field.")] = "standard",
+    imitate: Annotated[
+        str, typer.Option(metavar="POLICY|none", help="Start as a copy of this. auto: expert, but none in self-play.")
+    ] = "auto",
+    scenario: ScenarioOption = "market",
+    settings: SetOption = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Hyperparameters, in TOML or JSON.")] = None,
+    hyper: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="One hyperparameter; repeatable.")
+    ] = None,
+    device: DeviceOption = "cpu",
+    resume: ResumeOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a bidder, then compare it with the baselines on unseen episodes."""
+    from bidarena.evaluation.evaluate import evaluate
+    from bidarena.scoring.inputs import respell
+    from bidarena.training.train import read_hyperparameters, train
+
+    if resume and out is None:
+        raise InputError("--resume does not say which run: add --out DIR")
+    out = out or _next_folder()
+    with quiet_stdout():
+        game = load_scenario(scenario, settings)
+    options: dict[str, Any] = {"mode": mode, "algorithm": algorithm, "steps": steps, "seed": _seeds(seed)}
+    options |= {"against": against, "imitate": imitate, "device": device, "resume": resume}
+    options["hyperparameters"] = respell(read_hyperparameters(config)) | respell(parse_settings(hyper, "--hyper"))
+    with training(f"training {out}", out) as progress:
+        runs = train(out, game, progress=progress, **options)["runs"]
+
+    folders = [Path(run["out"]) for run in runs]
+    episodes = max(min(runs[0]["settings"]["steps"] // 8, MOST_BIDS) // (game.tasks * game.bidders), 20)
+    alone, groups = (folders, None) if len(runs) == 1 else ([], {str(out): folders})
+    with quiet_stdout(), progress_bar("evaluating") as progress:
+        result = evaluate(alone, game, against, episodes, groups=groups, progress=progress)
+    if as_json:
+        print_json({"runs": runs, **result})
+        return
+    show_evaluation(result)
+    say()
+    for run in runs:
+        last = run["curve"][-1]
+        say(f"{run['out']} names the policy, after {last['steps']:,} steps in {last['seconds']:.0f} s.")
+    say(f"Curves: `bidarena report {out} --out run.html`, or `tensorboard --logdir {out}`.")
+
+
+def _next_folder() -> Path:
+    number = 1
+    while Path("runs", str(number)).exists():
+        number += 1
+    return Path("runs", str(number))
+
+
+def _seeds(text: str) -> list[int]:
+    try:
+        return [int(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError(f"--seed {text}: give a whole number, or several as in 0,1,2") from None

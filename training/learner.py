@@ -1,0 +1,142 @@
+"""A Stable-Baselines3 model built from a recipe, which learns one stretch at a time."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3 import A2C, PPO, SAC, TD3
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.noise import VectorizedActionNoise
+
+from bidarena.envs.batch import BatchMarket
+from bidarena.envs.engine.actions import ACTIONS
+from bidarena.envs.lineup import Policy
+from bidarena.envs.scenario import Scenario, make_scenario
+from bidarena.policies.network import NetworkPolicy
+from bidarena.training.decisions import DecisionBuffer, DecisionPolicy
+from bidarena.training.export import export
+from bidarena.training.practice import League, Practice
+from bidarena.training.scaling import Scaled, measure_scaling
+from bidarena.training.settings import OWN_FIELDS, Recipe, Settings
+from bidarena.training.vec_env import MarketVecEnv
+
+MODELS: dict[str, Any] = {"ppo": PPO, "a2c": A2C, "sac": SAC, "td3": TD3}
+USUAL_EPISODE, LONGEST_ROLLOUT = 36, 400  # steps
+MAX_SEATS = 100_000
+
+
+class Learner:
+    def __init__(self, settings: Settings, scenario: Scenario, opponents: Sequence[Policy], device: str) -> None:
+        self.settings, self.recipe = settings, Recipe.parse(settings.hyperparameters)
+        recipe, self.on_policy = self.recipe, settings.algorithm in ("ppo", "a2c")
+        self.scaling = measure_scaling(scenario)
+        if recipe.expected_reward and scenario.reward == "profit":
+            scenario = make_scenario(scenario, reward="expected_profit")
+        rollout = min(scenario.tasks * scenario.steps_per_task, LONGEST_ROLLOUT) if self.on_policy else 1
+        self.practice = self._practice(scenario, opponents, rollout)
+        self.stride = rollout * self.practice.count  # steps from one update to the next
+
+        options = recipe.model_dump(exclude=set(OWN_FIELDS), exclude_none=True)
+        options["learning_rate"] = lambda _: recipe.learning_rate * (1 - (1 - recipe.final_rate) * self.done)
+        activation = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}[recipe.activation]
+        network: dict[str, Any] = {"net_arch": list(recipe.net_arch), "activation_fn": activation}
+        network |= {"optimizer_class": torch.optim.Adam, "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+        if self.on_policy:
+            options |= {"n_steps": rollout, "normalize_advantage": True, "rollout_buffer_class": DecisionBuffer}
+            options["rollout_buffer_kwargs"] = {"twins": self.practice.twins}
+            network["log_std_init"] = math.log(recipe.noise or 1)
+            if recipe.batch_size:
+                options["batch_size"] = self.stride  # divides a rollout, which spares a warning; see below
+        else:
+            options |= {"learning_starts": 0, "buffer_size": max(min(options["buffer_size"], settings.steps), 1000)}
+        env = Scaled(MarketVecEnv(self.practice), self.scaling)
+        policy = DecisionPolicy if self.on_policy else "MlpPolicy"
+        self.model = MODELS[settings.algorithm](policy, env, policy_kwargs=network, device=device, **options)
+        self.model.set_logger(Logger(None, []))
+        if self.on_policy:
+            self.model.batch_size = recipe.batch_size  # `DecisionBuffer` makes even batches of about this size
+            self.model.policy.log_std.requires_grad_(not recipe.final_noise)
+        else:
+            _start_at_the_anchors(self.model)
+            self.model.action_noise = _Noise(recipe.noise, self.practice.count) if recipe.noise else None
+
+    def _practice(self, scenario: Scenario, opponents: Sequence[Policy], rollout: int) -> Practice:
+        settings, twins = self.settings, self.recipe.twins or 1
+        envs = self.recipe.envs * (USUAL_EPISODE if self.on_policy else 1) // rollout
+        envs = min(envs, settings.steps // (8 * rollout))  # a short run still gets several updates
+        markets = min(envs // (scenario.bidders if settings.mode == "self_play" else 1), MAX_SEATS // scenario.bidders)
+        batch = BatchMarket(scenario, max(markets // twins, 1) * twins, threads=1, autoreset=False, stream="train")
+        if settings.mode == "league":
+            return League(batch, opponents, twins)
+        return Practice(batch, None if settings.mode == "self_play" else opponents, twins)
+
+    @property
+    def done(self) -> float:
+        """The share of the run that is behind it."""
+        return min(self.model.num_timesteps / self.settings.steps, 1.0) if hasattr(self, "model") else 0.0
+
+    def learn(self, until: int, on_step: Callable[[], None]) -> None:
+        """Each stretch starts new episodes and reseeds, so a resumed run goes on just as an unbroken one does."""
+        model = self.model
+        seed_generators(self.settings.seed, model.num_timesteps + 1)
+        self.practice.played = model.num_timesteps
+        model.env.seed(self.settings.seed)
+        model._last_obs, self.practice.batch.steps = None, 0
+        model.learn(until - model.num_timesteps, _Hook(self, on_step), log_interval=None, reset_num_timesteps=False)
+
+    def set_noise(self) -> None:
+        start, end = self.recipe.noise, self.recipe.final_noise
+        if start and end:
+            self.model.policy.log_std.data.fill_(math.log(start) + math.log(end / start) * self.done)
+
+    def policy(self, name: str = "learner") -> NetworkPolicy:
+        return export(self.model, self.scaling, name)
+
+
+def seed_generators(seed: int, step: int) -> None:
+    """Stable-Baselines3 draws from the global generators."""
+    state = int(np.random.SeedSequence([seed, step]).generate_state(1)[0])
+    np.random.seed(state)
+    torch.manual_seed(state)
+
+
+def _start_at_the_anchors(model: Any) -> None:
+    """SAC and TD3 start with wide or arbitrary actions, most of which are ruinous bids."""
+    with torch.no_grad():
+        last = model.actor.mu if isinstance(model, SAC) else model.actor.mu[-2]
+        last.weight *= 0.01
+        last.bias.zero_()
+        if isinstance(model, SAC):
+            model.actor.log_std.weight *= 0.01
+            model.actor.log_std.bias.fill_(-2.0)
+        else:
+            model.actor_target.load_state_dict(model.actor.state_dict())
+
+
+class _Noise(VectorizedActionNoise):
+    """Gaussian, drawn for all envs at once."""
+
+    def __init__(self, deviation: float, envs: int) -> None:
+        self.deviation, self.shape = deviation, (envs, len(ACTIONS))
+
+    def __call__(self) -> np.ndarray:
+        return np.random.normal(0, self.deviation, self.shape)
+
+    def reset(self, indices: Any = None) -> None:
+        """It has no state."""
+
+
+class _Hook(BaseCallback):
+    def __init__(self, learner: Learner, on_step: Callable[[], None]) -> None:
+        super().__init__()
+        self.learner, self.report = learner, on_step
+
+    def _on_rollout_start(self) -> None:
+        self.learner.set_noise()
+        self.report()
+
+    def _on_step(self) -> bool:
+        return True

@@ -1,0 +1,110 @@
+"""One training run: learn a stretch, validate, keep the best, write a checkpoint, and again."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from bidarena.envs.lineup import Policy
+from bidarena.envs.scenario import Scenario
+from bidarena.scoring.errors import InputError
+from bidarena.training.imitation import imitate
+from bidarena.training.learner import Learner, seed_generators
+from bidarena.training.practice import League
+from bidarena.training.run_folder import RunFolder
+from bidarena.training.settings import Settings
+from bidarena.training.validation import Validation, clearly_worse
+
+STRETCHES, LEAGUE_STRETCHES = 16, 48  # a league adds a snapshot after each
+
+
+def check_device(device: str) -> None:
+    try:
+        torch.zeros(1, device=device).cpu()
+    except Exception as error:
+        raise InputError(f"device {device!r} cannot be used ({str(error).splitlines()[0]:.80}): try cpu") from None
+
+
+@contextlib.contextmanager
+def _own_torch() -> Iterator[None]:
+    """One thread, so that the weights do not depend on the number of cores; the caller's generators come back."""
+    threads, state = torch.get_num_threads(), np.random.get_state()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        np.random.set_state(state)
+
+
+def run(
+    path: Path,
+    settings: Settings,
+    scenario: Scenario,
+    opponents: list[Policy],
+    teacher: Policy | None,
+    device: str,
+    progress: Callable[[int], None],
+) -> dict[str, Any]:
+    with RunFolder(path, settings) as folder, _own_torch():
+        if folder.record["finished"]:
+            return folder.record
+        began = time.monotonic()
+        seed_generators(settings.seed, 0)
+        learner = Learner(settings, scenario, opponents, device)
+        resumed = folder.restore(learner)
+        began -= folder.record["curve"][-1]["seconds"] if resumed else 0
+        with SummaryWriter(str(path / "tensorboard"), purge_step=learner.model.num_timesteps + resumed) as board:
+            keeper = _Keeper(folder, learner, Validation(scenario, opponents, settings.steps), board, began)
+            if not resumed:
+                if teacher is not None:
+                    imitate(learner.model.policy, teacher, opponents, scenario, learner.scaling, settings.steps)
+                keeper.check()
+            updates = -(-settings.steps // learner.stride)
+            stretches = min(LEAGUE_STRETCHES if settings.mode == "league" else STRETCHES, -(-updates // 4))
+            for stretch in range(1, stretches + 1):
+                if (until := updates * stretch // stretches * learner.stride) > learner.model.num_timesteps:
+                    learner.learn(until, lambda: progress(learner.model.num_timesteps))
+                    keeper.check()
+        folder.record["finished"] = True
+        folder.write_record()
+        return folder.record
+
+
+class _Keeper:
+    """Validates the learner, draws its curves and keeps its best policy."""
+
+    def __init__(
+        self, folder: RunFolder, learner: Learner, validation: Validation, board: SummaryWriter, began: float
+    ) -> None:
+        self.folder, self.learner, self.validation, self.board, self.began = folder, learner, validation, board, began
+        folder.record["baselines"] = validation.baselines
+
+    def check(self) -> None:
+        learner, record, policy = self.learner, self.folder.record, self.learner.policy()
+        if not all(np.isfinite(weight).all() for weight in policy.weights):
+            raise InputError(f"training diverged; {self.folder.path} keeps the best policy before: lower learning_rate")
+        measured, profits = self.validation.measure(policy)
+        steps = learner.model.num_timesteps
+        point = {"steps": steps, "seconds": round(time.monotonic() - self.began, 2), **measured}
+        record["curve"].append(point)
+        # Self-play and a league seek an equilibrium, and profit against the field does not say how near they are.
+        high = np.array(self.folder.high or profits)
+        if learner.settings.mode != "fixed" or not clearly_worse(profits, high):
+            record["best"] = point
+            self.folder.keep(policy)
+        self.folder.high = max(high, profits, key=np.mean).tolist()
+        if isinstance(learner.practice, League):
+            learner.practice.add(policy)
+        self.folder.save(learner)
+        for name, value in measured.items():
+            self.board.add_scalar(f"validation/{name}", value, steps)
+        for name, value in learner.model.logger.name_to_value.items():
+            self.board.add_scalar(name, value, steps)
+        self.board.flush()

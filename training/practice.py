@@ -1,0 +1,74 @@
+"""Whom the learner meets in training: a fixed field, itself, or a league."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidarena.envs.batch import BatchMarket, Observations, Seats, Seed
+from bidarena.envs.lineup import EMPTY, Lineup, Policy
+from bidarena.envs.seated import Seated
+from bidarena.policies.network import NetworkPolicy
+from bidarena.policies.scripted.catalog import ScriptPolicy
+
+LEAGUE_SCRIPTS = ("expert", "sniper", "concession", "adaptive", "follower", "markup")
+FIELD_SHARE = 0.2  # of a league's markets, which keep the fixed field
+THREAT_SCALE = 0.02  # budgets a task: a member that beats the learner by this much more is met e times as often
+AGEING = 0.6  # a snapshot is met this much less for each newer one
+
+
+class Practice(Seated):
+    """Each episode is played by `twins` markets at once."""
+
+    def __init__(self, batch: BatchMarket, opponents: Sequence[Policy] | None, twins: int) -> None:
+        super().__init__(batch, opponents)
+        self.twins, self.played = twins, 0
+
+    def next_episodes(self) -> NDArray[np.int64]:
+        distinct = self.batch.markets // self.twins
+        self.played += distinct
+        return np.tile(np.arange(self.played - distinct, self.played), self.twins)
+
+
+class League(Practice):
+    """Each market is a field of one member: a script or a frozen snapshot. Those that beat the learner come up most."""
+
+    def __init__(self, batch: BatchMarket, opponents: Sequence[Policy], twins: int) -> None:
+        super().__init__(batch, opponents, twins)
+        self.scripts = [ScriptPolicy(name) for name in LEAGUE_SCRIPTS]
+        self.snapshots: list[NetworkPolicy] = []
+        self.threats = [0.0] * len(self.scripts)  # by member: its profit a task less the learner's, in their markets
+
+    def add(self, snapshot: NetworkPolicy) -> None:
+        self.snapshots.append(snapshot)
+        self.threats.append(max(self.threats))
+
+    def chances(self) -> NDArray[np.float64]:
+        weights = np.exp((np.array(self.threats) - max(self.threats)) / THREAT_SCALE)
+        weights[: len(self.scripts)] /= len(self.scripts)
+        weights[len(self.scripts) :] *= AGEING ** np.arange(len(self.snapshots))[::-1]
+        return weights / weights.sum()
+
+    def arrange(self) -> tuple[Seats, Lineup]:
+        seats, field = super().arrange()
+        rng, distinct = np.random.default_rng([self.batch.seed, self.played]), self.batch.markets // self.twins
+        chances = [FIELD_SHARE, *(1 - FIELD_SHARE) * self.chances()]
+        self.met = np.tile(rng.choice(len(chances), distinct, p=chances), self.twins) - 1  # -1: the fixed field
+        replaced = (self.met[:, None] >= 0) & (field.seating != EMPTY)
+        seating = np.where(replaced, len(field.policies) + self.met[:, None], field.seating)
+        return seats, Lineup(self.batch, [*field.policies, *self.scripts, *self.snapshots], seating)
+
+    def reset(self, seed: Seed = None) -> Observations:
+        if self.batch.over:
+            self._weigh_threats()
+        return super().reset(seed)
+
+    def _weigh_threats(self) -> None:
+        books, scenario = self.batch.books, self.batch.scenario
+        cents = books["price"] - books["cost"] - books["late_fees"] - books["bonds"] - books["disputes"]
+        profits = cents / (100 * scenario.mean_budget * scenario.tasks)
+        own = profits.reshape(-1)[self.seats]
+        gaps = (profits.sum(axis=1) - own) / (scenario.bidders - 1) - own
+        for member in np.unique(self.met[self.met >= 0]):
+            seen = gaps[self.met == member]
+            self.threats[member] += len(seen) / (len(seen) + 400) * float(seen.mean() - self.threats[member])

@@ -1,0 +1,105 @@
+"""A training run on disk: `run.json`, the chosen policy, a checkpoint and TensorBoard's curves."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+
+from bidarena.policies.network import POLICY_FILE, NetworkPolicy, load_network
+from bidarena.scoring.errors import InputError
+from bidarena.scoring.files import make_new_folder, write_atomically, write_json
+from bidarena.scoring.inputs import read_json
+from bidarena.training.learner import Learner
+from bidarena.training.practice import League
+from bidarena.training.settings import Settings
+
+FORMAT, FORMAT_VERSION = "bidarena-run", 1
+RUN_FILE, CHECKPOINT_FILE = "run.json", "checkpoint.pt"
+
+
+def check_folder(path: Path, settings: Settings, resume: bool) -> None:
+    """Make a new run's folder, or check that the one there holds this very run."""
+    if not (resume and (path / RUN_FILE).exists()):
+        make_new_folder(path)
+        return
+    stored = read_json(path / RUN_FILE)
+    if not isinstance(stored, dict) or (stored.get("format"), stored.get("version")) != (FORMAT, FORMAT_VERSION):
+        raise InputError(f"{path / RUN_FILE} is not a {FORMAT} of version {FORMAT_VERSION}: choose another --out")
+    before, now = _flat(stored.get("settings")), _flat(settings.model_dump(mode="json"))
+    for key in sorted(before.keys() | now.keys()):
+        if before.get(key) != now.get(key):
+            change = f"{key[1:]} = {before.get(key)!r:.70}, not {now.get(key)!r:.70}"
+            raise InputError(f"{path} was started with {change}: repeat its options, or choose another --out")
+
+
+def _flat(value: Any, path: str = "") -> dict[str, Any]:
+    if not isinstance(value, dict):
+        return {path: value}
+    return {key: leaf for name, part in value.items() for key, leaf in _flat(part, f"{path}.{name}").items()}
+
+
+class RunFolder:
+    """Held by one process at a time. The checkpoint is the commit: what was written after it is written again."""
+
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self.path, self._lock = path, FileLock(path / ".lock", timeout=0)
+        header = {"format": FORMAT, "version": FORMAT_VERSION, "settings": settings.model_dump(mode="json")}
+        self.record: dict[str, Any] = {**header, "baselines": {}, "curve": [], "best": None, "finished": False}
+        self.high: list[float] = []  # the validation profits, by episode, of the check with the highest mean
+
+    def __enter__(self) -> "RunFolder":
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise InputError(f"another process is training into {self.path}: wait for it, or stop it") from None
+        if (self.path / RUN_FILE).exists():
+            stored = read_json(self.path / RUN_FILE)
+            self.record = stored if stored.get("finished") else self.record
+        else:
+            self.write_record()
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self._lock.release()
+
+    def write_record(self) -> None:
+        write_json(self.path / RUN_FILE, self.record)
+
+    def keep(self, policy: NetworkPolicy) -> None:
+        settings = self.record["settings"]
+        made = {key: settings[key] for key in ("mode", "seed", "opponents", "imitate")}
+        policy.about = {**policy.about, **made, "scenario": settings["scenario"]["name"]}
+        policy.save(self.path / POLICY_FILE)
+
+    def save(self, learner: Learner) -> None:
+        """Tensors and plain values only, so that opening it runs no code."""
+        state = {"record": self.record, "steps": learner.model.num_timesteps, "model": learner.model.get_parameters()}
+        state["high"] = self.high
+        if isinstance(league := learner.practice, League):
+            league.snapshots[-1].save(self._snapshot(len(league.snapshots) - 1))
+            state |= {"snapshots": len(league.snapshots), "threats": league.threats}
+        buffer = io.BytesIO()
+        torch.save(state, buffer)
+        write_atomically(self.path / CHECKPOINT_FILE, buffer.getvalue())
+        self.write_record()
+
+    def restore(self, learner: Learner) -> bool:
+        """Returns whether there was a checkpoint."""
+        file = self.path / CHECKPOINT_FILE
+        if not file.exists():
+            return False
+        try:
+            state = torch.load(file, map_location=learner.model.device, weights_only=True)
+            learner.model.set_parameters(state["model"])
+            self.record, self.high, learner.model.num_timesteps = state["record"], state["high"], state["steps"]
+        except Exception as error:
+            raise InputError(f"{file} is not this run's checkpoint: {error!s:.200}") from None
+        if isinstance(league := learner.practice, League):
+            league.snapshots = [load_network(self._snapshot(index)) for index in range(state["snapshots"])]
+            league.threats = state["threats"]
+        return True
+
+    def _snapshot(self, index: int) -> Path:
+        return self.path / f"snapshot_{index:03}.npz"

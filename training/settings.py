@@ -1,0 +1,79 @@
+"""What a training run is asked to do, and each algorithm's recipe."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from bidarena.scoring.errors import InputError
+from bidarena.scoring.inputs import Input, respell
+
+Mode = Literal["fixed", "self_play", "league"]
+Algorithm = Literal["ppo", "a2c", "sac", "td3"]
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0, le=100)]
+Size = Annotated[int, Field(ge=1, le=10_000_000)]
+
+
+class Recipe(Input):
+    """Fields from `learning_rate` on are Stable-Baselines3's own. None where the algorithm has no such thing."""
+
+    net_arch: tuple[Annotated[int, Field(ge=1, le=2048)], ...] = Field((64, 64), max_length=8)
+    activation: Literal["relu", "tanh"] = "relu"
+    envs: Annotated[int, Field(ge=1, le=65_536)] = 512  # learning seats at once, for episodes of 36 steps
+    twins: Annotated[int, Field(ge=1, le=64)] | None = None  # markets that share each episode
+    noise: Positive | None = None  # standard deviation of exploration at the start
+    final_noise: Annotated[float, Field(ge=0, le=100)] | None = None  # and at the end; 0 lets it be learned
+    expected_reward: bool = True  # learn from each award's expected profit, which has the same mean and less noise
+    final_rate: Share = 0.02  # the learning rate falls to this share of its start
+
+    learning_rate: Positive = 3e-3
+    gamma: Share = 1.0
+    batch_size: Annotated[int, Field(ge=2, le=10_000_000)] | None = None
+    n_epochs: Size | None = None
+    gae_lambda: Share | None = None
+    clip_range: Positive | None = None
+    ent_coef: Share | None = None
+    vf_coef: Positive | None = None
+    max_grad_norm: Positive | None = None
+    buffer_size: Size | None = None
+    tau: Share | None = None
+    gradient_steps: Size | None = None
+
+
+OWN_FIELDS = tuple(Recipe.model_fields)[: list(Recipe.model_fields).index("learning_rate")]
+_ON_POLICY = {"twins": 4, "noise": 0.135, "final_noise": 0.05, "gae_lambda": 0.5}
+_ON_POLICY |= {"ent_coef": 0.0, "vf_coef": 0.5, "max_grad_norm": 0.5}
+_OFF_POLICY = {"envs": 64, "learning_rate": 1e-3, "gamma": 0.9, "batch_size": 256}
+_OFF_POLICY |= {"buffer_size": 1_000_000, "tau": 0.02, "gradient_steps": 2}
+RECIPES: dict[str, dict[str, Any]] = {
+    "ppo": {**_ON_POLICY, "batch_size": 2048, "n_epochs": 1, "clip_range": 0.2},
+    "a2c": {**_ON_POLICY, "envs": 128},
+    "sac": {**_OFF_POLICY, "ent_coef": 0.001},
+    "td3": {**_OFF_POLICY, "noise": 0.15},
+}
+STEPS = {"ppo": 10_000_000, "a2c": 10_000_000, "sac": 300_000, "td3": 300_000}
+AFTER_IMITATION = {"learning_rate": 1e-3, "noise": 0.1}  # gentler, so as not to undo it
+
+
+def make_recipe(algorithm: str, imitates: bool, given: Mapping[str, Any]) -> Recipe:
+    defaults = {**RECIPES[algorithm], **(AFTER_IMITATION if imitates else {})}
+    recipe = Recipe.parse({**defaults, **respell(given)}, "hyperparameters")
+    for name, value in recipe:
+        if Recipe.model_fields[name].default is None and (value is None) == (name in defaults):
+            raise InputError(f"hyperparameters: {name} = {value} does not apply to {algorithm}: drop it")
+    return recipe
+
+
+class Settings(Input):
+    """All that decides a run's result, as `run.json` stores it. A run resumes only with the same."""
+
+    scenario: dict[str, Any]
+    mode: Mode
+    algorithm: Algorithm
+    seed: Annotated[int, Field(ge=0, lt=2**63)]
+    steps: Annotated[int, Field(ge=1, le=10**12)]
+    opponents: list[str] = []  # noqa: RUF012
+    imitate: str | None = None
+    fingerprints: list[str] = []  # noqa: RUF012  of a user's scorer, the opponents and the teacher
+    hyperparameters: dict[str, Any] = {}  # noqa: RUF012

@@ -1,0 +1,99 @@
+"""What `bidarena train` does."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from bidarena.envs.lineup import Policy, check_fit
+from bidarena.envs.scenario import Scenario, ScenarioLike, make_scenario
+from bidarena.policies.lookup import PolicyLike, make_policies, make_policy
+from bidarena.scoring.errors import InputError, require_extra
+from bidarena.scoring.files import make_new_folder
+from bidarena.scoring.inputs import first_repeat, read_json, read_toml, spelling
+from bidarena.training.settings import STEPS, Settings, make_recipe
+
+Progress = Callable[[float, float], None]
+
+
+def train(
+    out: str | Path,
+    scenario: ScenarioLike = "market",
+    *,
+    mode: str = "fixed",
+    algorithm: str = "ppo",
+    steps: int | None = None,
+    seed: int | Sequence[int] = 0,
+    against: PolicyLike = "standard",
+    imitate: PolicyLike = "auto",
+    hyperparameters: Mapping[str, Any] | str | Path | None = None,
+    device: str = "cpu",
+    resume: bool = False,
+    progress: Progress | None = None,
+    **overrides: Any,
+) -> dict[str, Any]:
+    """Train a bidder into the folder `out`, which then names the policy. Several seeds go to `out/seed_N`.
+
+    `imitate` is the policy that PPO or A2C first copies: by default `expert`, but none in self-play. Returns `runs`, a
+    list with what each `run.json` holds and its `out`.
+    """
+    game = make_scenario(scenario, **overrides)
+    seeds = list(seed) if isinstance(seed, Sequence) else [seed]
+    if not seeds or first_repeat([str(each) for each in seeds]):
+        raise InputError(f"seeds {seeds}: give at least one, and each once")
+    opponents = make_policies(against)
+    check_fit(len(opponents), game.bidders - 1, "opponents")
+    asked = {"scenario": game.to_dict(), "mode": mode, "algorithm": algorithm}
+    asked["steps"] = STEPS.get(spelling(algorithm), 1) if steps is None else steps
+    first = Settings.parse({**asked, "seed": 0})
+    teacher = _teacher(imitate, first)
+    recipe = make_recipe(first.algorithm, teacher is not None, read_hyperparameters(hyperparameters))
+    asked |= {"opponents": [policy.name for policy in opponents], "imitate": teacher.name if teacher else None}
+    asked |= {"fingerprints": _fingerprints(game, [*opponents, *filter(None, [teacher])])}
+    asked |= {"hyperparameters": recipe.model_dump(mode="json", exclude_none=True)}
+    every = [Settings.parse({**asked, "seed": each}) for each in seeds]
+
+    require_extra("train", "stable_baselines3", "tensorboard")
+    from bidarena.training.loop import check_device, run
+    from bidarena.training.run_folder import check_folder
+    from bidarena.training.scaling import measure_scaling
+
+    check_device(device)
+    measure_scaling(game)  # refuses a scenario without decisions before any folder is made
+    folders = [Path(out) / f"seed_{each}" if len(seeds) > 1 else Path(out) for each in seeds]
+    if not (resume and any(folder.exists() for folder in folders)):
+        make_new_folder(Path(out))
+    for folder, settings in zip(folders, every, strict=True):
+        check_folder(folder, settings, resume)
+    runs: list[dict[str, Any]] = []
+
+    def report(done: int) -> None:
+        if progress is not None:
+            progress(len(runs) * first.steps + done, len(seeds) * first.steps)
+
+    for folder, settings in zip(folders, every, strict=True):
+        runs.append({"out": str(folder), **run(folder, settings, game, opponents, teacher, device, report)})
+    return {"runs": runs}
+
+
+def read_hyperparameters(given: Mapping[str, Any] | str | Path | None) -> Mapping[str, Any]:
+    if given is None or isinstance(given, Mapping):
+        return given or {}
+    table = read_json(given) if Path(given).suffix.lower() == ".json" else read_toml(given)
+    if not isinstance(table, dict):
+        raise InputError(f"{given} does not hold a table of hyperparameters: write keys and values")
+    return table
+
+
+def _teacher(imitate: PolicyLike, settings: Settings) -> Policy | None:
+    can = settings.algorithm in ("ppo", "a2c")
+    if imitate is None or (isinstance(imitate, str) and spelling(imitate) == "none"):
+        return None
+    if imitate == "auto":
+        return make_policy("expert") if can and settings.mode != "self_play" else None
+    if not can:
+        raise InputError(f"{settings.algorithm} cannot start by imitation: use ppo or a2c, or drop --imitate")
+    return make_policy(imitate)
+
+
+def _fingerprints(scenario: Scenario, policies: Sequence[Policy]) -> list[str]:
+    return [scenario.scorer.version, *(policy.fingerprint(scenario) for policy in policies)]

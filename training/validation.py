@@ -1,0 +1,50 @@
+"""Measuring a policy during training, on episodes that neither training nor any reported result uses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidarena.envs.lineup import Policy
+from bidarena.envs.scenario import Scenario
+from bidarena.evaluation.rows import play_rows, profits
+from bidarena.evaluation.statistics import interval
+from bidarena.policies.scripted.catalog import BASELINES, ScriptPolicy
+
+MOST_BIDS = 180_000  # in one check: 3,000 episodes of `market`
+
+
+class Validation:
+    def __init__(self, scenario: Scenario, opponents: Sequence[Policy], steps: int) -> None:
+        self.scenario, self.opponents = scenario, opponents
+        self.episodes = max(min(steps // 20, MOST_BIDS) // (scenario.tasks * scenario.bidders), 10)
+        self.baselines = {name: float(self.profits(ScriptPolicy(name)).mean()) for name in BASELINES}
+
+    def _rows(self, policy: Policy) -> Any:
+        return play_rows(self.scenario, policy, self.opponents, np.arange(self.episodes), 0, "validation")
+
+    def profits(self, policy: Policy) -> NDArray[np.float64]:
+        return profits(self._rows(policy), self.scenario)
+
+    def measure(self, policy: Policy) -> tuple[dict[str, float], NDArray[np.float64]]:
+        """A point of the learning curves, and the profit in each episode."""
+        rows = self._rows(policy)
+        earned, jobs = profits(rows, self.scenario), max(int(rows["jobs"].sum()), 1)
+        profit = interval(earned)
+        point = {
+            "profit": profit["mean"],
+            "profit_low": profit["low"],
+            "profit_high": profit["high"],
+            "win_rate": float(rows["wins"].mean() / self.scenario.tasks),
+            "late_rate": float(rows["late_jobs"].sum() / jobs),
+            "calibration_error": float((rows["claims"].sum() / 1000 - rows["passed_jobs"].sum()) / jobs),
+            "vs_best_baseline": profit["mean"] - max(self.baselines.values()),
+        }
+        return point, earned
+
+
+def clearly_worse(later: NDArray[np.float64], earlier: NDArray[np.float64]) -> bool:
+    """By more than a standard error. A smaller gap is mostly noise, and the later policy has trained for longer."""
+    gap = later - earlier
+    return bool(gap.mean() < -gap.std(ddof=1) / np.sqrt(len(gap)))
