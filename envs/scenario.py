@@ -20,7 +20,11 @@ BUILT_IN: tuple[str, ...] = get_args(BuiltIn)
 Factor = Annotated[float, Field(ge=0, le=10)]
 Noise = Annotated[float, Field(ge=0, le=0.9)]
 Parts = Annotated[int, Field(ge=1, le=MAX_KINDS)]
-ScorerField = Annotated[Scorer, PlainValidator(make_scorer), PlainSerializer(lambda scorer: scorer.name)]
+ScorerField = Annotated[
+    Scorer,
+    PlainValidator(make_scorer, json_schema_input_type=str),
+    PlainSerializer(lambda scorer: scorer.name, return_type=str),
+]
 
 
 def _(default: Any, description: str, **limits: Any) -> Any:
@@ -99,7 +103,7 @@ class Scenario(Input):
 
     min_skill: Share = _(0.0, "Only bidders this skilled at the task hear of it")
     routing: Literal["auction", "direct", "auto"] = _("auction", "Who is asked to bid")
-    posted_price: float = _(0.6, "Price of direct and fallback awards, and the fast path's ceiling", ge=0, le=2)
+    posted_price: float = _(0.7, "Price of direct and fallback awards, and the fast path's ceiling", ge=0, le=2)
     fast_confidence: Share = _(0.8, "The claim that the fast path needs")
     high_risk: Share = _(0.0, "Share of tasks that force an auction")
     ask_cost: Share = _(0.0, "What each bid asked for costs the client")
@@ -111,9 +115,9 @@ class Scenario(Input):
     partner_skill: Annotated[tuple[Share, Share], IsRange] = _((0.75, 1.0), "Skill of the partner for each kind")
     partner_rate: Annotated[tuple[Factor, Factor], IsRange] = _((0.3, 0.55), "Its price for a whole task")
     partner_slots: int = _(2, "Jobs that a partner can hold", ge=1, le=MAX_PARTNER_SLOTS)
-    handover_gain: Share = _(0.35, "Share of failures that a sequential team avoids")
-    handover_delay: Factor = _(0.15, "A sequential team's days grow by this share")
-    parallel_overhead: Factor = _(0.2, "A parallel team needs days ÷ parts × (1 + this)")
+    handover_gain: Share = _(0.5, "Share of failures that a sequential team avoids")
+    handover_delay: Factor = _(0.1, "A sequential team's days grow by this share")
+    parallel_overhead: Factor = _(0.5, "A parallel team needs days ÷ parts × (1 + this)")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -52,10 +52,11 @@ class Learner:
                 options["batch_size"] = self.stride  # divides a rollout, which spares a warning; see below
         else:
             options |= {"learning_starts": 0, "buffer_size": max(min(options["buffer_size"], settings.steps), 1000)}
-        env = Scaled(MarketVecEnv(self.practice), self.scaling)
+        env = Scaled(_QuietEnv(self.practice), self.scaling)
         policy = DecisionPolicy if self.on_policy else "MlpPolicy"
         self.model = MODELS[settings.algorithm](policy, env, policy_kwargs=network, device=device, **options)
         self.model.set_logger(Logger(None, []))
+        self.model._update_info_buffer = lambda *_: None  # a Python loop over those empty infos
         if self.on_policy:
             self.model.batch_size = recipe.batch_size  # `DecisionBuffer` makes even batches of about this size
             self.model.policy.log_std.requires_grad_(not recipe.final_noise)
@@ -94,6 +95,13 @@ class Learner:
 
     def policy(self, name: str = "learner") -> NetworkPolicy:
         return export(self.model, self.scaling, name)
+
+
+class _QuietEnv(MarketVecEnv):
+    """Without the infos, which nothing here reads, and which take a third of the time when episodes are short."""
+
+    def infos(self, observations: Any) -> list[dict[str, Any]]:
+        return [{}] * self.num_envs
 
 
 def seed_generators(seed: int, step: int) -> None:

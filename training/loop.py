@@ -95,11 +95,11 @@ class _Keeper:
         point = {"steps": steps, "seconds": round(time.monotonic() - self.began, 2), **measured}
         record["curve"].append(point)
         # Self-play and a league seek an equilibrium, and profit against the field does not say how near they are.
-        high = np.array(self.folder.high or profits)
+        high = self.folder.high.cpu().numpy() if len(self.folder.high) else profits
         if learner.settings.mode != "fixed" or not clearly_worse(profits, high):
             record["best"] = point
             self.folder.keep(policy)
-        self.folder.high = max(high, profits, key=np.mean).tolist()
+        self.folder.high = torch.from_numpy(max(high, profits, key=np.mean))
         if isinstance(learner.practice, League):
             learner.practice.add(policy)
         self.folder.save(learner)

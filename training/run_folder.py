@@ -47,7 +47,7 @@ class RunFolder:
         self.path, self._lock = path, FileLock(path / ".lock", timeout=0)
         header = {"format": FORMAT, "version": FORMAT_VERSION, "settings": settings.model_dump(mode="json")}
         self.record: dict[str, Any] = {**header, "baselines": {}, "curve": [], "best": None, "finished": False}
-        self.high: list[float] = []  # the validation profits, by episode, of the check with the highest mean
+        self.high = torch.empty(0)  # the validation profits, by episode, of the check with the highest mean
 
     def __enter__(self) -> "RunFolder":
         try:

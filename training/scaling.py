@@ -59,6 +59,5 @@ class Scaled(VecEnvWrapper):
         return self.scaling(self.venv.reset())  # type: ignore[arg-type]
 
     def step_wait(self) -> Any:
-        """Episodes end by termination, so no algorithm reads a terminal observation, and it is left unscaled."""
         observations, *rest = self.venv.step_wait()
         return self.scaling(observations), *rest  # type: ignore[arg-type]

@@ -20,7 +20,7 @@ class Recipe(Input):
 
     net_arch: tuple[Annotated[int, Field(ge=1, le=2048)], ...] = Field((64, 64), max_length=8)
     activation: Literal["relu", "tanh"] = "relu"
-    envs: Annotated[int, Field(ge=1, le=65_536)] = 512  # learning seats at once, for episodes of 36 steps
+    envs: Annotated[int, Field(ge=1, le=65_536)] = 256  # learning seats at once, for episodes of 36 steps
     twins: Annotated[int, Field(ge=1, le=64)] | None = None  # markets that share each episode
     noise: Positive | None = None  # standard deviation of exploration at the start
     final_noise: Annotated[float, Field(ge=0, le=100)] | None = None  # and at the end; 0 lets it be learned
@@ -47,17 +47,24 @@ _ON_POLICY |= {"ent_coef": 0.0, "vf_coef": 0.5, "max_grad_norm": 0.5}
 _OFF_POLICY = {"envs": 64, "learning_rate": 1e-3, "gamma": 0.9, "batch_size": 256}
 _OFF_POLICY |= {"buffer_size": 1_000_000, "tau": 0.02, "gradient_steps": 2}
 RECIPES: dict[str, dict[str, Any]] = {
-    "ppo": {**_ON_POLICY, "batch_size": 2048, "n_epochs": 1, "clip_range": 0.2},
+    "ppo": {**_ON_POLICY, "envs": 256, "batch_size": 1024, "n_epochs": 1, "clip_range": 0.2},
     "a2c": {**_ON_POLICY, "envs": 128},
     "sac": {**_OFF_POLICY, "ent_coef": 0.001},
     "td3": {**_OFF_POLICY, "noise": 0.15},
 }
 STEPS = {"ppo": 10_000_000, "a2c": 10_000_000, "sac": 300_000, "td3": 300_000}
-AFTER_IMITATION = {"learning_rate": 1e-3, "noise": 0.1}  # gentler, so as not to undo it
+# Noise shifts the best bid, so a policy that starts near it, or seeks an equilibrium, explores less.
+AFTER_IMITATION = {"learning_rate": 1e-3, "noise": 0.05, "final_noise": 0.02, "gae_lambda": 0.85, "twins": 8}
+AFTER_IMITATION |= {"envs": 512, "batch_size": 2048}
+SELF_PLAY = {"noise": 0.08, "final_noise": 0.015, "twins": 8, "envs": 128}
 
 
-def make_recipe(algorithm: str, imitates: bool, given: Mapping[str, Any]) -> Recipe:
-    defaults = {**RECIPES[algorithm], **(AFTER_IMITATION if imitates else {})}
+def make_recipe(settings: "Settings", imitates: bool, given: Mapping[str, Any]) -> Recipe:
+    algorithm = settings.algorithm
+    defaults = dict(RECIPES[algorithm])
+    if "twins" in defaults and (imitates or settings.mode == "self_play"):
+        changes = AFTER_IMITATION if imitates else SELF_PLAY
+        defaults |= {name: value for name, value in changes.items() if name in defaults or name == "learning_rate"}
     recipe = Recipe.parse({**defaults, **respell(given)}, "hyperparameters")
     for name, value in recipe:
         if Recipe.model_fields[name].default is None and (value is None) == (name in defaults):

@@ -46,7 +46,7 @@ def train(
     asked["steps"] = STEPS.get(spelling(algorithm), 1) if steps is None else steps
     first = Settings.parse({**asked, "seed": 0})
     teacher = _teacher(imitate, first)
-    recipe = make_recipe(first.algorithm, teacher is not None, read_hyperparameters(hyperparameters))
+    recipe = make_recipe(first, teacher is not None, read_hyperparameters(hyperparameters))
     asked |= {"opponents": [policy.name for policy in opponents], "imitate": teacher.name if teacher else None}
     asked |= {"fingerprints": _fingerprints(game, [*opponents, *filter(None, [teacher])])}
     asked |= {"hyperparameters": recipe.model_dump(mode="json", exclude_none=True)}

@@ -38,15 +38,20 @@ class MarketVecEnv(VecEnv):
     def step_wait(self) -> tuple[Observations, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         observations, rewards = self.seated.step(self._actions)
         self._returns += rewards
+        infos = self.infos(observations)
         if not self.batch.over:
-            return observations, rewards, np.zeros(self.num_envs, bool), [{} for _ in range(self.num_envs)]
+            return observations, rewards, np.zeros(self.num_envs, bool), infos
+        self._returns[:] = 0
+        return self.seated.reset(), rewards, np.ones(self.num_envs, bool), infos
+
+    def infos(self, observations: Observations) -> list[dict[str, Any]]:
+        if not self.batch.over:
+            return [{} for _ in range(self.num_envs)]
         steps = self.batch.steps
-        infos = [
+        return [
             {"terminal_observation": last, "TimeLimit.truncated": False, "episode": {"r": total, "l": steps}}
             for last, total in zip(observations, self._returns.tolist(), strict=True)
         ]
-        self._returns[:] = 0
-        return self.seated.reset(), rewards, np.ones(self.num_envs, bool), infos
 
     def close(self) -> None:
         """Nothing is held open."""
