@@ -1,16 +1,22 @@
 """What an environment's `render()` shows. It is for the experimenter, so it holds every bidder's secrets."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from bidarena.envs.batch import BatchMarket
 from bidarena.envs.ledger.events import Recorder
 from bidarena.envs.ledger.story import Story, Storyteller, TaskStory
 from bidarena.envs.ledger.transcript import closing_lines, opening_lines, task_lines
 from bidarena.scoring.errors import InputError, unknown
 
-RENDER_MODES = ("ansi", "human")
+RENDER_MODES = ("ansi", "human", "rgb_array")
 
 
 class Renderer:
-    """`ansi` returns the open task so far, after the last one's outcome if that is news. `human` prints what is new."""
+    """`ansi` returns the open task so far, after the last one's outcome if that is news. `human` prints what is new.
+
+    `rgb_array` draws the task that the last step was about.
+    """
 
     def __init__(self, batch: BatchMarket, mode: str) -> None:
         if mode not in RENDER_MODES:
@@ -21,10 +27,14 @@ class Renderer:
         self._story: Story | None = None
         self._printed: dict[int, int] = {}  # lines so far, by task; -1 is the opening and -2 the closing
 
-    def render(self) -> str | None:
+    def render(self) -> str | NDArray[np.uint8] | None:
         if not hasattr(self.teller, "story"):
             raise InputError("there is nothing to render: call reset() first")
         story = self.teller.story
+        if self.mode == "rgb_array":
+            from bidarena.envs.frames import draw_frame
+
+            return draw_frame(story, self._on_show(story)[0])
         fresh = self.batch.steps == 0 if self.mode == "ansi" else story is not self._story
         sections = {-1: opening_lines(story)} if fresh else {}
         sections |= {task.task.task: task_lines(story, task) for task in self._on_show(story)}

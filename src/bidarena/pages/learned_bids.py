@@ -70,7 +70,9 @@ def bid_chart(folder: Path, fields: dict[str, Any]) -> Bids:
         return Bids(None, "The run has a scorer of your own, and a report runs no code.")
     scenario = make_scenario(dict(fields))
     (task, cost, price), asked = _opening_bids(scenario, load_network(folder))
-    note = f"{len(cost):,} opening bids with the policy in every seat, of {asked:,} asked for."
+    note = "It takes every seat" + (
+        f", and declines {1 - len(cost) / asked:.1%} of calls." if len(cost) < asked else "."
+    )
     marks = [mark("line", x=[0, top := float(cost.max(initial=0.1))], y=[0, top], stroke=MUTED, strokeDasharray="5,4")]
     legend, known = [], has_known_equilibrium(scenario)
     in_turn = known and scenario.tasks > 1  # each auction of a sequence has an equilibrium of its own
@@ -85,7 +87,7 @@ def bid_chart(folder: Path, fields: dict[str, Any]) -> Bids:
             marks.append(mark("line", x=costs.tolist(), y=prices.tolist(), stroke=INK, strokeWidth=1.5))
             gaps += np.abs(price[own] - np.interp(cost[own], costs, prices)).tolist()
         legend.append(key("Equilibrium", INK, "line"))
-        note += f" On average they lie {np.mean(gaps):.1%} of the budget from the equilibrium." if gaps else ""
+        note += f" On average it bids {np.mean(gaps):.1%} of the budget from the equilibrium." if gaps else ""
     axis = {"tickFormat": "~%", "grid": True, "nice": True}
     plot = {
         "height": 380,

@@ -30,7 +30,7 @@ def results_page(folder: Path) -> str:
         if manifest.kind == "tournament":
             names, profits = result["cross_play"]["names"], result["cross_play"]["profit"]
             parts["cross_play"] = charts.heat_map(names, names, profits, "Every rival plays")
-        wording = {each.__name__: each for each in (client_figures, estimate, gap, label)}
+        wording: dict[str, Any] = {each.__name__: each for each in (client_figures, estimate, gap, label)}
         return page("results.html", result=result, manifest=manifest, **parts, **wording)
 
 

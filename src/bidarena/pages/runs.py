@@ -1,7 +1,9 @@
 """The page of one or several training runs."""
 
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from bidarena.pages import charts
@@ -10,11 +12,12 @@ from bidarena.pages.learned_bids import bid_chart
 from bidarena.pages.templating import blaming, page
 from bidarena.scoring.errors import InputError
 from bidarena.scoring.inputs import read_json
+from bidarena.scoring.text import printable
 
 RUN_FILE, FORMAT, FORMAT_VERSION = "run.json", "bidarena-run", 1
 BASELINES_DRAWN = 4
 _STEPS = {"label": "Training steps", "tickFormat": "~s"}
-_HABITS = {"win_rate": "Tasks won", "late_rate": "Jobs delivered late", "calibration_error": "Calibration error"}
+_HABITS = {"win_rate": "Tasks won", "late_rate": "Jobs delivered late", "calibration_error": "Claimed less passed"}
 
 
 class Run(NamedTuple):
@@ -72,21 +75,41 @@ def _series(runs: Sequence[Run], field: str) -> list[charts.Series]:
 
 
 def learning_curves(runs: Sequence[Run]) -> Chart:
-    """Validation profit and its interval. The best baselines are drawn only if all the runs played one game."""
+    """Validation profit and its interval, the check at which the policy was kept, and the best baselines."""
     chart = charts.lines(_series(runs, "profit"), _STEPS, {"label": "Profit an episode, in mean budgets"}, height=380)
-    under = []
-    for low, high in zip(_series(runs, "profit_low"), _series(runs, "profit_high"), strict=True):
-        under.append(mark("areaY", x=low.x, y1=low.y, y2=high.y, fill=low.colour, fillOpacity=0.14))
+    lows, highs = _series(runs, "profit_low"), _series(runs, "profit_high")
+    bands = [
+        mark("areaY", x=low.x, y1=low.y, y2=high.y, fill=low.colour, fillOpacity=0.16 / len(runs) ** 0.7)
+        for low, high in zip(lows, highs, strict=True)
+    ]
+    kept = [(charts.colour(index), best) for index, run in enumerate(runs) if (best := run.stored["best"])]
+    places = {"x": [best["steps"] for _, best in kept], "y": [best["profit"] for _, best in kept]}
+    rings = mark("dot", **places, stroke=[colour for colour, _ in kept], r=7, strokeWidth=1.5)
+    baselines = _baseline_marks(_best_baselines(runs), [value for each in lows + highs for value in each.y])
+    chart["marks"][:0] = [*bands, *baselines, rings]
+    chart["legend"].append(key("kept", MUTED, "ring"))
+    chart["plot"]["marginRight"] = 92
+    return chart
+
+
+def _best_baselines(runs: Sequence[Run]) -> dict[str, float]:
+    """Best first. There are none to compare with unless all the runs played one game."""
     games = [(run.stored["settings"]["scenario"], run.stored["settings"]["opponents"]) for run in runs]
-    if all(game == games[0] for game in games):
-        means = {
-            name: sum(run.stored["baselines"][name] for run in runs) / len(runs) for name in runs[0].stored["baselines"]
-        }
-        for place, name in enumerate(sorted(means, key=lambda name: -means[name])[:BASELINES_DRAWN]):
-            stroke = MUTED if place else INK
-            under.append(mark("ruleY", y=[means[name]], stroke=stroke, strokeDasharray="5,4"))
-            chart["legend"].append(key(f"{name} {means[name]:.2f}", stroke, "dashes"))
-    chosen = [(charts.colour(index), best) for index, run in enumerate(runs) if (best := run.stored["best"])]
-    place_of = {axis: [best[field] for _, best in chosen] for axis, field in (("x", "steps"), ("y", "profit"))}
-    rings = mark("dot", **place_of, stroke=[colour for colour, _ in chosen], r=7, strokeWidth=1.5)
-    return chart | {"marks": [*under, rings, *chart["marks"]], "legend": [*chart["legend"], key("kept", MUTED, "ring")]}
+    measured = [run.stored["baselines"] for run in runs if run.stored["baselines"]]
+    if not measured or any(game != games[0] for game in games):
+        return {}
+    means = {name: fmean(each[name] for each in measured if name in each) for name in measured[0]}
+    return dict(sorted(means.items(), key=lambda pair: -pair[1])[:BASELINES_DRAWN])
+
+
+def _baseline_marks(baselines: dict[str, float], others: list[float]) -> list[Any]:
+    """Dashed lines, named in the margin. A name moves down as far as it must to clear the one above."""
+    if not (profits := list(baselines.values())):
+        return []
+    gap = (max(profits + others) - min(profits + others)) / 19
+    heights = list(itertools.accumulate(profits, lambda above, profit: min(profit, above - gap)))
+    inks, names = [INK, *[MUTED] * (len(profits) - 1)], list(map(printable, baselines))
+    return [
+        mark("ruleY", y=profits, stroke=inks, strokeDasharray="5,4"),
+        mark("text", y=heights, text=names, fill=inks, frameAnchor="right", textAnchor="start", dx=12),
+    ]

@@ -16,8 +16,8 @@ function legendOf(keys, width) {
   const legend = d3.create("svg:g").attr("text-anchor", "start");
   let x = 0, y = 8;
   for (const { name, colour, shape } of keys) {
-    const text = shortened(name, width - 24), room = widest([text]) + 34;
-    if (x && x + room - 14 > width) [x, y] = [0, y + KEY_ROW];
+    const text = shortened(name, width - 24), room = widest([text]) + 32;
+    if (x && x + room - 12 > width) [x, y] = [0, y + KEY_ROW];
     const key = legend.append("g").attr("transform", `translate(${x},${y})`);
     const outline = { box: "M3,-4h9v9h-9z", line: "M1,0h14", dashes: "M1,0h5m4,0h5" }[shape] ?? "M4,0a4,4 0 1,0 8,0a4,4 0 1,0 -8,0";
     key.append("path").attr("d", outline).attr("stroke", colour).attr("stroke-width", 2).attr("fill", shape === "ring" ? "none" : colour);
@@ -36,13 +36,13 @@ function plotOf({ plot, marks, legend: keys, rows, columns }, available) {
   const width = Math.max(available, columns ? 110 + 40 * columns.length : 0), legend = legendOf(keys, width);
   const options = {
     marginLeft: 54, marginRight: 18, marginBottom: 42, ...plot, width,
-    marginTop: legend.height + (rows ? 6 : 28),
+    marginTop: legend.height + (rows ? 6 : plot.y.label ? 32 : 12),
     height: plot.height + legend.height,
-    x: { labelAnchor: "center", labelArrow: false, ticks: Math.min(width / 90, 8), ...plot.x },
-    y: { labelArrow: false, ...plot.y },
+    x: { labelAnchor: "center", labelOffset: 37, labelArrow: false, ticks: Math.min(width / 90, 8), ...plot.x },
+    y: { labelArrow: false, tickSpacing: 45, ...plot.y },
     color: { type: "identity" },
     opacity: { type: "identity" },
-    style: { fontSize: `${FONT_SIZE}px`, fontFamily: FONT, maxWidth: "none", display: "block", "--plot-background": "var(--paper)" },
+    style: { fontSize: `${FONT_SIZE}px`, fontFamily: FONT, maxWidth: "none", display: "block" },
     marks: marks.map(({ kind, size, options }) => Plot[kind](d3.range(size), kind === "tip" ? Plot.pointer(options) : options)),
   };
   if (rows) {
@@ -54,9 +54,10 @@ function plotOf({ plot, marks, legend: keys, rows, columns }, available) {
     options.x = { ...nameAxis(options.x, columns, room), ticks: undefined, tickRotate: slanted ? -40 : 0 };
     options.marginBottom += slanted ? 0.65 * room : 0;
     options.height += options.marginBottom - 24;
+    options.x.labelOffset = options.marginBottom - 5;
   }
   const svg = Plot.plot(options);
-  svg.querySelector('[aria-label="y-axis label"]')?.setAttribute("transform", `translate(${3 - options.marginLeft},-26)`);
+  svg.querySelector('[aria-label="y-axis label"]')?.setAttribute("transform", `translate(${3 - options.marginLeft},-27)`);
   svg.style.setProperty("--plot-background", "var(--paper)");
   svg.append(legend.node);
   return svg;

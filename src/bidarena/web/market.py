@@ -1,0 +1,155 @@
+"""A market that is given its tasks one at a time, each under rules of its own. Its bidders keep their records."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from bidarena.envs.batch import BatchMarket
+from bidarena.envs.engine.announce import skill_for
+from bidarena.envs.engine.settle import rate
+from bidarena.envs.engine.state import FLAGS
+from bidarena.envs.engine.step import ANNOUNCE
+from bidarena.envs.ledger.events import Recorder, seated
+from bidarena.envs.ledger.schema import Event
+from bidarena.envs.ledger.story import Story, Storyteller, TaskStory
+from bidarena.envs.lineup import Lineup, Policy
+from bidarena.envs.listings import Profile
+from bidarena.envs.scenario import MAX_TASKS, Scenario, make_scenario
+from bidarena.policies.llm.narration import Line
+from bidarena.scoring.errors import InputError, unknown
+from bidarena.scoring.inputs import spelling
+from bidarena.scoring.scorer import SCORERS, Scorer
+from bidarena.web.shapes import FieldError, Posting
+
+LEAST_TRUST = Scenario.model_fields["trust"].default
+
+
+@dataclass
+class Played:
+    """One task, as it went."""
+
+    id: str
+    posting: Posting
+    scenario: Scenario
+    story: Story
+    events: list[Event]
+    flags: list[list[str]]  # by seat
+    narration: dict[tuple[int | None, int | None], Line] = field(default_factory=dict)  # by round and seat
+    accepted: bool | None = None  # the client's rating
+
+    @property
+    def task(self) -> TaskStory:
+        return self.story.tasks[0]
+
+    @property
+    def winner(self) -> str | None:
+        return self.story.names[self.task.jobs[0].seat] if self.task.jobs else None
+
+
+def scorers_of(scenario: Scenario) -> dict[str, Scorer]:
+    return {**SCORERS, scenario.scorer.name: scenario.scorer}
+
+
+class Market:
+    """Under unchanged rules and without ratings, its tasks go as those of one episode do."""
+
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        self.scenario, self.tasks, self.ratings = scenario, 0, 0
+        self.latest: Played | None = None
+        self._last_batch: BatchMarket | None = None
+        batch = BatchMarket(scenario, threads=1)
+        batch.start(seed)
+        self.bidders, self.books = batch.bidder_records[0], batch.books[0]
+        self._rules, self._personas = batch.tables.rules[0], batch.tables.personas
+        with np.errstate(over="ignore"):  # hashes wrap around on purpose
+            for seat, persona in enumerate(self._personas):  # so that a skill stays when its bidder changes seats
+                for kind in range(scenario.kinds):
+                    drawn = skill_for(self._rules, persona, batch.market_records[0], self.bidders[seat], seat, kind)
+                    persona.skills[kind] = drawn
+
+    def trust(self, scorer: Scorer) -> float:
+        """Each rating shifts weight from claims to track records. Agora's scorer reads the ratings by itself."""
+        if scorer is SCORERS["agora"]:
+            return self.scenario.trust
+        prior = self.scenario.prior_jobs
+        return min(self.scenario.trust, max(prior / (prior + self.ratings), LEAST_TRUST))
+
+    def post(self, posting: Posting, policies: Mapping[str, Policy]) -> Played:
+        """Play a task between the bidders that `policies` names. After an error the market is as it was."""
+        seats = [seat for seat, name in enumerate(self.scenario.bidder_names) if name in policies]
+        scenario = self._scenario_for(posting, seats)
+        batch, teller = self._resumed(scenario, seats, posting.seed), Storyteller()
+        lineup = Lineup(batch, [policies[name] for name in scenario.bidder_names])
+        events: list[Event] = []
+        recorder = Recorder(batch, teller.hear, events.extend, policies=seated(lineup))
+        recorder.started(batch)
+        while not batch.over:
+            turn = lineup.new_turn()
+            recorder.remarks = turn.remarks
+            batch.advance(lineup.play(turn))
+
+        self.bidders[seats], self.books[seats] = batch.bidder_records[0], batch.books[0]
+        self.tasks, self._last_batch = self.tasks + 1, batch
+        history = f"{self.latest.id} {self.latest.accepted}" if self.latest else ""
+        name = hashlib.sha256(f"{history}{posting.model_dump_json()}".encode()).hexdigest()[:12]
+        flags = list(map(_flags, scenario.profiles, self.bidders[seats]))
+        self.latest = Played(name, posting, scenario, teller.story, events[1:-1], flags)
+        return self.latest
+
+    def rate(self, task_id: str, accepted: bool) -> int:
+        """Rate the latest award, in place of any rating that it had. Returns the winner's seat."""
+        if self.latest is None or self.latest.id != task_id:
+            raise FieldError(("task_id",), "only the latest task can be rated")
+        if self.latest.winner is None:
+            raise FieldError(("task_id",), "that task has no award to rate")
+        seat = self.scenario.bidder_names.index(self.latest.winner)
+        rate(self._rules, self.bidders[seat], self.books[seat], accepted)
+        self.ratings += self.latest.accepted is None
+        self.latest.accepted = accepted
+        return seat
+
+    def _scenario_for(self, posting: Posting, seats: list[int]) -> Scenario:
+        base, scorers = self.scenario, scorers_of(self.scenario)
+        if self.tasks == MAX_TASKS:
+            raise FieldError(("new_market",), f"this market has had its {MAX_TASKS:,} tasks: start a new one")
+        named = posting.scorer or base.scorer.name
+        if (scorer := scorers.get(named) or scorers.get(spelling(named))) is None:
+            raise FieldError(("scorer",), unknown("scorer", named, scorers))
+        task = dict(base.listed_task(0) or {}) | {"criteria": None, "budget": posting.budget_usd}
+        task |= posting.model_dump(
+            include={"title", "acceptance_criteria", "high_risk", "deadline_days"}, exclude_none=True
+        )
+        names, profiles = base.bidder_names, [*base.profiles, *[Profile.parse({})] * base.bidders]
+        changes: dict[str, Any] = {
+            **posting.model_dump(include={"weights", "rounds", "routing"}, exclude_none=True),
+            **{"scorer": scorer, "trust": self.trust(scorer), "task_list": [task], "tasks": self.tasks + 1},
+            "profiles": [profiles[seat].model_copy(update={"name": names[seat]}) for seat in seats],
+            "min_bids": min(base.min_bids, len(seats)),
+            "default_bidder": seats.index(base.default_bidder) if base.default_bidder in seats else 0,
+        }
+        try:
+            return make_scenario(base, **changes)
+        except InputError as error:  # all else has been checked
+            raise FieldError(("weights",), error) from None
+
+    def _resumed(self, scenario: Scenario, seats: list[int], seed: int) -> BatchMarket:
+        """A batch at its episode's last task, which is announced to the bidders as they now stand."""
+        batch = BatchMarket(scenario, threads=1, autoreset=False)
+        batch.tables.personas[:] = self._personas[seats]
+        batch.start(seed)
+        market, key = batch.market_records[0], batch.market_records[0].episode_key
+        if (last := self._last_batch) is not None and last.scenario.bidder_names == scenario.bidder_names:
+            batch.market_records[:], batch.jobs[:] = last.market_records, last.jobs  # they refer to seats
+        market.episode_key, market.task, market.bidding_cost = key, self.tasks, 0
+        batch.bidder_records[0], batch.books[0] = self.bidders[seats], self.books[seats]
+        batch.steps = self.tasks * scenario.steps_per_task
+        batch.run(ANNOUNCE)
+        return batch
+
+
+def _flags(profile: Profile, bidder: Any) -> list[str]:
+    earned = [name for bit, name in enumerate(FLAGS) if bidder.marks >> bit & 1]
+    return list(dict.fromkeys([*profile.risk_flags, *earned]))

@@ -1,0 +1,154 @@
+"""The pages in headless Chromium. Each test also fails on a script's error, or on a request to anywhere else."""
+
+import re
+from xml.etree import ElementTree
+
+import pytest
+from browsing import CHROMIUM, chromium, serving
+from test_report_pages import PLAY, make_run
+
+import bidarena
+
+expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
+
+MARKUP = "</script><img src=x onerror=alert(1)>\"'{{7*7}}&amp;"
+PHONE = {"viewport": {"width": 360, "height": 740}}
+OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser):
+    faults, pages = [], []
+
+    def open_page(address, **options):
+        pages.append(page := browser.new_page(**options))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "status of 422" in line.text or faults.append(line.text))
+        page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+        page.goto(address)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pages")
+    odd = {"task_list": [{"title": MARKUP, "acceptance_criteria": [MARKUP, "x" * 300]}], "tasks": 30}
+    odd |= {"name": MARKUP, "profiles": [{"name": MARKUP + "y" * 100}], "bidders": 5}
+    bidarena.play("market", lambda view: bidarena.Bid(view.break_even, note=MARKUP), ledger=folder / "odd", **odd)
+    bidarena.play(ledger=folder / "ledger")
+    bidarena.play(ledger=folder / "long", tasks=1000, bidders=2, rounds=1)
+    for kind, play in PLAY.items():
+        play(episodes=1 if kind == "sweep" else 10, out=folder / kind)
+    make_run(folder / "run", "sequential", baselines={MARKUP: 0.1})
+    make_run(folder / "begun", curve=[], best=None, baselines={})
+    return {each.name: bidarena.report(each, each.with_suffix(".html")).as_uri() for each in list(folder.iterdir())}
+
+
+@pytest.mark.parametrize("name", ["ledger", "odd", "run", "begun", *PLAY])
+def test_every_chart_is_drawn_and_a_phone_needs_no_sideways_scroll(name, pages, visit):
+    page = visit(pages[name], **PHONE)
+    expect(page.locator(".chart > svg").first).to_be_visible()
+    expect(page.locator(".chart:visible:not(:has(svg))")).to_have_count(0)
+    assert page.evaluate(OVERFLOW) <= 0
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_text_stands_out_in_both_schemes(scheme, pages, visit):
+    page = visit(pages["ledger"], color_scheme=scheme)
+
+    def luminance(name):
+        colour = page.evaluate(f"(document.body.style.color = 'var(--{name})', getComputedStyle(document.body).color)")
+        red, green, blue = (((int(part) / 255 + 0.055) / 1.055) ** 2.4 for part in re.findall(r"\d+", colour))
+        return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05
+
+    assert (luminance("paper") > 0.5) == (scheme == "light")
+    for ink in ("ink", "muted", "accent", "good", "warn", "bad"):
+        darker, lighter = sorted([luminance(ink), luminance("wash")])
+        assert lighter / darker >= 4.5, ink
+
+
+def test_users_text_stays_text_in_packed_tasks_and_charts_too(pages, visit):
+    page = visit(pages["odd"])
+    last = page.locator(".task").last
+    last.locator("summary").click()
+    expect(last.locator(".criteria li").first).to_contain_text(MARKUP)
+    expect(last.locator("q").first).to_have_text(MARKUP)
+    expect(page.locator(".chart svg").first).to_contain_text("</script><img")
+    assert MARKUP in page.title() and page.locator("img").count() == 0
+
+
+def test_the_keyboard_unfolds_a_losing_bid(pages, visit):
+    page = visit(pages["ledger"])
+    why = page.get_by_text("Why it lost").first
+    expect(why).to_be_hidden()
+    page.get_by_label("Filter").focus()
+    for key in ("Tab", "Tab", "Tab", "Enter"):  # the task, its winner, the runner-up
+        page.keyboard.press(key)
+    expect(why).to_be_visible()
+
+
+def test_a_thousand_tasks_filter_and_open_one_at_a_time(pages, visit):
+    page = visit(pages["long"])
+    page.get_by_label("Filter").fill("task 1,000")
+    task = page.locator(".task:not([hidden])")
+    expect(task).to_have_count(1)
+    assert task.locator(".phase").count() == 0
+    task.locator("summary").press("Enter")
+    expect(task.get_by_text("Referee's summary")).to_be_visible()
+
+
+def test_a_saved_chart_stands_alone(pages, visit):
+    page = visit(pages["tournament"])
+    with page.expect_download() as saving:
+        page.get_by_label("Save as SVG: Profit by cause.").click()
+    svg = saving.value.path().read_text("utf-8")
+    assert saving.value.suggested_filename == "profit-by-cause.svg" and "var(" not in svg
+    assert {"expert", "late fees"} <= set(ElementTree.fromstring(svg).itertext())
+
+
+def test_a_client_posts_rates_and_corrects_a_mistake(visit):
+    pytest.importorskip("fastapi", reason="needs the web extra")
+    with serving() as address:
+        assert address.startswith("http://127.0.0.1:")
+        page = visit(address, **PHONE)
+        page.get_by_label("Title").fill(MARKUP)
+        page.get_by_label("slow_safe", exact=True).uncheck()
+        page.get_by_label("Title").press("Enter")
+        expect(page.locator("#result h2").first).to_have_text(f"Task 1: {MARKUP}")
+        expect(page.locator("#result h2").first).to_be_focused()
+        expect(page.locator("summary.bid")).to_have_count(4)
+        expect(page.locator("#result .chart svg")).to_be_visible()
+
+        page.get_by_role("button", name="Reject").press("Enter")
+        expect(page.get_by_role("button", name="Reject", pressed=True)).to_be_focused()
+        expect(page.get_by_role("row", name="premium")).to_contain_text("0 of 1")
+
+        page.get_by_label("Scorer").select_option("contract_net")
+        expect(page.get_by_label("Weight of risk")).to_be_disabled()
+        page.get_by_label("Weight of price").fill("-1")
+        page.get_by_role("button", name="Post the task").click()
+        expect(page.get_by_role("alert")).to_contain_text("weights.price")
+        expect(page.get_by_label("Weight of price")).to_be_focused()
+        page.get_by_label("Weight of price").fill("0.5")
+        page.keyboard.press("Enter")
+        expect(page.locator("#result h2").first).to_contain_text("Task 2")
+
+        page.reload()
+        expect(page.get_by_label("Weight of price")).to_have_value("0.5")
+        expect(page.get_by_label("slow_safe", exact=True)).not_to_be_checked()
+        expect(page.locator(".winner")).to_contain_text("contract_net")
+        assert page.evaluate(OVERFLOW) <= 0
+        page.get_by_role("link", name="API").click()
+        expect(page.get_by_role("heading", name="POST /run-ui")).to_be_visible()
