@@ -101,7 +101,7 @@ def test_the_keyboard_unfolds_a_losing_bid(pages, visit):
 
 def test_a_thousand_tasks_filter_and_open_one_at_a_time(pages, visit):
     page = visit(pages["long"])
-    page.get_by_label("Filter").fill("task 1,000")
+    page.get_by_label("Filter").fill("task 1000")
     task = page.locator(".task:not([hidden])")
     expect(task).to_have_count(1)
     assert task.locator(".phase").count() == 0

@@ -147,6 +147,12 @@ def test_a_run_that_has_only_begun_has_a_page(tmp_path):
         assert "unfinished" in (text := text_of(page_of(source, tmp_path))) and "saved no policy yet" in text
 
 
+def test_a_run_whose_policy_is_damaged_keeps_its_curves(tmp_path):
+    (make_run(tmp_path / "run") / "policy.npz").write_bytes(b"cut")
+    html = page_of(tmp_path / "run", tmp_path)
+    assert "policy.npz is not a policy" in html and "Learning curves." in charts_in(html)
+
+
 def test_a_runs_own_scorer_is_never_loaded(tmp_path):
     record = json.loads((make_run(tmp_path / "run") / "run.json").read_text())
     (tmp_path / "rules.py").write_text("raise SystemExit('it ran')")

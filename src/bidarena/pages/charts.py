@@ -110,7 +110,7 @@ def heat_map(names: Sequence[str], columns: Sequence[str], grid: Sequence[Sequen
     ]
     for bold in (False, True):
         texts = [
-            f"{mean:z.2f}".replace("-", "−") if (mean == best[column]) == bold else ""
+            f"{mean:z.{2 if largest > 0.3 else 3}f}".replace("-", "−") if (mean == best[column]) == bold else ""
             for mean, column in zip(means, place["x"], strict=True)
         ]
         marks.append(mark("text", **place, text=texts, fontWeight=700 if bold else 400, pointerEvents="none"))

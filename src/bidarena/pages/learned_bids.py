@@ -13,6 +13,7 @@ from bidarena.pages import charts
 from bidarena.pages.charts import INK, MUTED, Chart, key, mark
 from bidarena.policies.network import POLICY_FILE, load_network
 from bidarena.policies.scripted.catalog import ScriptPolicy
+from bidarena.scoring.errors import InputError
 from bidarena.scoring.scorer import SCORERS
 
 BIDS, MOST_TASKS = 1200, 12
@@ -68,9 +69,12 @@ def bid_chart(folder: Path, fields: dict[str, Any]) -> Bids:
         return Bids(None, "The run has saved no policy yet.")
     if fields["scorer"] not in SCORERS:
         return Bids(None, "The run has a scorer of your own, and a report runs no code.")
-    scenario = make_scenario(dict(fields))
-    (task, cost, price), asked = _opening_bids(scenario, load_network(folder))
-    note = "It takes every seat" + (
+    try:
+        scenario = make_scenario(dict(fields))
+        (task, cost, price), asked = _opening_bids(scenario, load_network(folder))
+    except InputError as error:  # the curves are worth having all the same
+        return Bids(None, f"It cannot be played: {error}.")
+    note = "The policy is in every seat" + (
         f", and declines {1 - len(cost) / asked:.1%} of calls." if len(cost) < asked else "."
     )
     marks = [mark("line", x=[0, top := float(cost.max(initial=0.1))], y=[0, top], stroke=MUTED, strokeDasharray="5,4")]

@@ -17,7 +17,11 @@ from bidarena.scoring.text import printable
 RUN_FILE, FORMAT, FORMAT_VERSION = "run.json", "bidarena-run", 1
 BASELINES_DRAWN = 4
 _STEPS = {"label": "Training steps", "tickFormat": "~s"}
-_HABITS = {"win_rate": "Tasks won", "late_rate": "Jobs delivered late", "calibration_error": "Claimed less passed"}
+_HABITS = {
+    "win_rate": "Tasks won",
+    "late_rate": "Jobs delivered late",
+    "calibration_error": "Confidence less pass rate",
+}
 
 
 class Run(NamedTuple):

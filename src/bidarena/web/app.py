@@ -50,6 +50,8 @@ def make_app(
         played.narration = {(line.round, line.seat): line for line in lines}
         return played
 
+    play(Market(game, DEMO_SEED), demo_task)  # so that no request waits for the engine to load or compile
+
     @app.post("/run-ui", response_model=Answer)
     def post_a_task(posting: Posting) -> Any:
         """Play a task in the shared market, whose bidders carry their records and their jobs from the tasks before."""

@@ -5,10 +5,13 @@ const FONT_SIZE = 12, FONT = getComputedStyle(document.body).fontFamily, KEY_ROW
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: `${FONT_SIZE}px ${FONT}` });
 const widest = (texts) => d3.max(texts, (text) => ruler.measureText(text).width);
 
+// The middle goes, since paths and settings often differ only at their ends.
 function shortened(text, room) {
-  const letters = [...text].slice(0, 200);
-  while (letters.length > 1 && widest([letters.join("")]) > room) letters.splice(-2, 2, "…");
-  return letters.join("");
+  const letters = [...text];
+  for (let end = Math.min(letters.length >> 1, 80); end && widest([text]) > room; end--) {
+    text = [...letters.slice(0, end - 1), "…", ...letters.slice(-end)].join("");
+  }
+  return text;
 }
 
 // The legend is part of the picture, so that a saved chart stands alone.
@@ -46,7 +49,7 @@ function plotOf({ plot, marks, legend: keys, rows, columns }, available) {
     marks: marks.map(({ kind, size, options }) => Plot[kind](d3.range(size), kind === "tip" ? Plot.pointer(options) : options)),
   };
   if (rows) {
-    const room = Math.min(widest(rows), 0.38 * width);
+    const room = Math.min(widest(rows), 0.44 * width);
     Object.assign(options, { marginLeft: room + 14, y: nameAxis({ label: null }, rows, room) });
   }
   if (columns) {
@@ -115,9 +118,10 @@ document.addEventListener("toggle", ({ target }) => {
 
 document.addEventListener("input", ({ target }) => {
   if (!target.closest(".filter")) return;
-  const wanted = target.value.toLowerCase().split(/\s+/), tasks = [...target.closest(".tasks").querySelectorAll(".task")];
+  const plain = (text) => text.toLowerCase().replaceAll(",", "");
+  const wanted = plain(target.value).split(/\s+/), tasks = [...target.closest(".tasks").querySelectorAll(".task")];
   for (const task of tasks) {
-    const text = task.firstElementChild.textContent.toLowerCase();
+    const text = plain(task.firstElementChild.textContent);
     task.hidden = !wanted.every((word) => text.includes(word));
   }
   target.nextElementSibling.value = target.value && `${d3.sum(tasks, (task) => !task.hidden)} of ${tasks.length}`;
