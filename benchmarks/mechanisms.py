@@ -1,7 +1,11 @@
 """What the mechanisms do, by sweeps over the same episodes. Prints the last tables of docs/evaluation.md."""
 
+import numpy as np
+
 import bidarena
 from bidarena.cli.leaderboard import estimate
+from bidarena.envs.engine.state import PLANS
+from bidarena.scoring.entry import POINT
 
 EPISODES = 10_000
 CHEAPEST = {"scorer": ["market", "lowest_price"]}
@@ -47,7 +51,31 @@ def overclaiming_table():
         print(f"| `{scorer}` | {' | '.join(gains)} |")
 
 
+def best_plans(scenario, claim):
+    """Shares of 2,000 bids for which each plan leaves the most room, at the scenario's best claim."""
+    batch, room = bidarena.BatchMarket(scenario, 400, parts=[2, 3], routing="auction", rounds=1), []
+    for plan in (0, -1, 1):
+        batch.start(0)
+        batch.advance(np.tile([-1, -0.2, claim, 0, plan], (400, 5, 1)))
+        bids, worth = batch.bidder_records, -POINT * batch.scenario.weighted_scorer.slopes.price
+        room.append(bids["total"] / worth - bids["bid_break_even"] / batch.market_records["budget"][:, None])
+    return np.bincount(np.argmax(room, axis=0).ravel(), minlength=3) / 2000
+
+
+def plan_table():
+    print("| Plan | Best in `market` | In `agora` |\n|---|---|---|")
+    for plan, *shares in zip(PLANS, best_plans("market", 0), best_plans("agora", 1), strict=True):
+        print(f"| {plan} | {shares[0]:.0%} | {shares[1]:.0%} |")
+
+
+def gaming_table():
+    print("| Scenario | `follower`, honest | `overclaimer` | `expert`, which overclaims here |\n|---|---|---|---|")
+    for scenario in ("taskbounty", "contract_net", "agora"):
+        lines = bidarena.evaluate("follower,overclaimer,expert", scenario, baselines=())["policies"]
+        print(f"| `{scenario}` | {' | '.join(estimate(line['profit'], '.2f') for line in lines)} |")
+
+
 if __name__ == "__main__":
-    client_table()
-    print()
-    overclaiming_table()
+    for table in (client_table, overclaiming_table, plan_table, gaming_table):
+        table()
+        print()

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from mechanisms import best_plans
 from playing import clearly_more, digest, play, random_actions
 from test_rules import bid, start, views
 
@@ -90,14 +91,7 @@ def test_agora_history_covers_the_latest_twenty_jobs():
 
 @pytest.mark.parametrize(("scenario", "claim"), [("market", 0), ("agora", 1)])
 def test_each_plan_is_the_best_on_some_tasks(scenario, claim):
-    """The best plan leaves the most room: what the scorer pays for its terms, less break-even, at the best claim."""
-    batch, room = bidarena.BatchMarket(scenario, 400, parts=[2, 3], routing="auction", rounds=1), []
-    for plan in (0, -1, 1):
-        batch.start(0)
-        batch.advance(np.tile([-1, -0.2, claim, 0, plan], (400, 5, 1)))
-        bids, worth = batch.bidder_records, -1e12 * batch.scenario.weighted_scorer.slopes.price
-        room.append(bids["total"] / worth - bids["bid_break_even"] / batch.market_records["budget"][:, None])
-    assert np.bincount(np.argmax(room, axis=0).ravel(), minlength=3).min() > 0.05 * 2000
+    assert best_plans(scenario, claim).min() > 0.05
 
 
 def test_sequential_team_gains_quality_and_parallel_gains_time():

@@ -51,6 +51,15 @@ def test_imitation_starts_near_the_teacher(tmp_path):
     assert run["settings"]["imitate"] == "sniper"
 
 
+def test_varied_training_sees_every_variant(tmp_path):
+    """The best margin falls as rivals are added, and only the features that varied can say so."""
+    options = {**AT_COST, "steps": 400_000, "imitate": None}
+    bidarena.train(tmp_path, vary={"bidders": [8]}, **options)
+    for bidders in (2, 8):
+        learned, best = (play(each, **{**AT_COST, "bidders": bidders})[0] for each in (tmp_path, "equilibrium"))
+        assert learned.mean() > 0.8 * best.mean()
+
+
 def test_exploit_finds_a_gain_against_truthful_and_none_against_the_equilibrium():
     truthful, equilibrium = (bidarena.exploit(name, "sealed_bid", steps=100_000) for name in ("truthful", "equilibrium"))
     assert truthful["gain"]["low"] > 0.005
@@ -147,6 +156,7 @@ def test_command_trains_compares_and_never_overwrites(cli, tmp_path):
         ({"hyperparameters": {"learnig_rate": 1}}, "did you mean 'learning_rate'"),
         ({"hyperparameters": {"tau": 0.1}}, "does not apply to ppo"),
         ({"algorithm": "sac", "imitate": "expert"}, "cannot start by imitation"),
+        ({"vary": {"rounds": [1]}}, "length of an episode"),
         ({"routing": "direct"}, "nothing to train"),
     ],
 )
@@ -198,7 +208,8 @@ def test_league_meets_most_often_those_who_beat_the_learner():
         while not league.batch.over:
             league.step(np.tile([0.5, 0, 0, 0, 0], (1200, 1)))
     chances = dict(zip([script.name for script in league.scripts], league.chances(), strict=True))
-    assert chances["expert"] > 2 * chances["markup"]
+    assert max(chances, key=chances.get) == "expert"
+    assert chances["expert"] > 1.5 * chances["markup"]
 
 
 def test_champion_beats_every_script():

@@ -15,11 +15,17 @@ WANDER = 0.05  # noise on the actions played, so that the lessons cover states j
 
 
 def imitate(
-    network: DecisionPolicy, teacher: Policy, opponents: list[Policy], scenario: Scenario, scaling: Scaling, steps: int
+    network: DecisionPolicy,
+    teacher: Policy,
+    opponents: list[Policy],
+    variants: list[Scenario],
+    scaling: Scaling,
+    steps: int,
 ) -> None:
     """Takes a fixed share of the effort of `steps` of training, up to a limit."""
     updates = int(np.clip(steps // 1000, 50, MAX_UPDATES))
-    seen, taught = _lessons(teacher, opponents, scenario, scaling, min(STEPS_SEEN, updates * 100))
+    lessons = [_lessons(teacher, opponents, each, scaling, min(STEPS_SEEN, updates * 100)) for each in variants]
+    seen, taught = map(np.concatenate, zip(*lessons, strict=True))
     observations, actions = (torch.tensor(part, dtype=torch.float32, device=network.device) for part in (seen, taught))
     optimizer = torch.optim.Adam(network.parameters(), RATE, fused=True)
     for update in range(updates if len(observations) else 0):

@@ -18,7 +18,7 @@ from bidarena.envs.scenario import Scenario, make_scenario
 from bidarena.policies.network import NetworkPolicy
 from bidarena.training.decisions import DecisionBuffer, DecisionPolicy
 from bidarena.training.export import export
-from bidarena.training.practice import League, Practice
+from bidarena.training.practice import Circuit, League, Practice
 from bidarena.training.scaling import Scaled, measure_scaling
 from bidarena.training.settings import OWN_FIELDS, Recipe, Settings
 from bidarena.training.vec_env import MarketVecEnv
@@ -29,14 +29,16 @@ MAX_SEATS = 100_000
 
 
 class Learner:
-    def __init__(self, settings: Settings, scenario: Scenario, opponents: Sequence[Policy], device: str) -> None:
+    def __init__(
+        self, settings: Settings, variants: Sequence[Scenario], opponents: Sequence[Policy], device: str
+    ) -> None:
         self.settings, self.recipe = settings, Recipe.parse(settings.hyperparameters)
         recipe, self.on_policy = self.recipe, settings.algorithm in ("ppo", "a2c")
-        self.scaling = measure_scaling(scenario)
-        if recipe.expected_reward and scenario.reward == "profit":
-            scenario = make_scenario(scenario, reward="expected_profit")
+        self.scaling = measure_scaling(variants)
+        scenario = variants[0]
         rollout = min(scenario.tasks * scenario.steps_per_task, LONGEST_ROLLOUT) if self.on_policy else 1
-        self.practice = self._practice(scenario, opponents, rollout)
+        self.practice = Circuit([self._practice(each, opponents, rollout, len(variants)) for each in variants])
+        self.leagues = [part for part in self.practice.parts if isinstance(part, League)]
         self.stride = rollout * self.practice.count  # steps from one update to the next
 
         options = recipe.model_dump(exclude=set(OWN_FIELDS), exclude_none=True)
@@ -64,10 +66,12 @@ class Learner:
             _start_at_the_anchors(self.model)
             self.model.action_noise = _Noise(recipe.noise, self.practice.count) if recipe.noise else None
 
-    def _practice(self, scenario: Scenario, opponents: Sequence[Policy], rollout: int) -> Practice:
+    def _practice(self, scenario: Scenario, opponents: Sequence[Policy], rollout: int, parts: int) -> Practice:
+        if self.recipe.expected_reward and scenario.reward == "profit":
+            scenario = make_scenario(scenario, reward="expected_profit")
         settings, twins = self.settings, self.recipe.twins or 1
         envs = self.recipe.envs * (USUAL_EPISODE if self.on_policy else 1) // rollout
-        envs = min(envs, settings.steps // (8 * rollout))  # a short run still gets several updates
+        envs = min(envs, settings.steps // (8 * rollout)) // parts  # a short run still gets several updates
         markets = min(envs // (scenario.bidders if settings.mode == "self_play" else 1), MAX_SEATS // scenario.bidders)
         batch = BatchMarket(scenario, max(markets // twins, 1) * twins, threads=1, autoreset=False, stream="train")
         if settings.mode == "league":
@@ -83,9 +87,9 @@ class Learner:
         """Each stretch starts new episodes and reseeds, so a resumed run goes on just as an unbroken one does."""
         model = self.model
         seed_generators(self.settings.seed, model.num_timesteps + 1)
-        self.practice.played = model.num_timesteps
+        self.practice.begin(model.num_timesteps)
         model.env.seed(self.settings.seed)
-        model._last_obs, self.practice.batch.steps = None, 0
+        model._last_obs = None
         model.learn(until - model.num_timesteps, _Hook(self, on_step), log_interval=None, reset_num_timesteps=False)
 
     def set_noise(self) -> None:

@@ -15,7 +15,6 @@ from bidarena.envs.scenario import Scenario
 from bidarena.scoring.errors import InputError
 from bidarena.training.imitation import imitate
 from bidarena.training.learner import Learner, seed_generators
-from bidarena.training.practice import League
 from bidarena.training.run_folder import RunFolder
 from bidarena.training.settings import Settings
 from bidarena.training.validation import Validation, clearly_worse
@@ -46,7 +45,7 @@ def _own_torch() -> Iterator[None]:
 def run(
     path: Path,
     settings: Settings,
-    scenario: Scenario,
+    variants: list[Scenario],
     opponents: list[Policy],
     teacher: Policy | None,
     device: str,
@@ -57,14 +56,14 @@ def run(
             return folder.record
         began = time.monotonic()
         seed_generators(settings.seed, 0)
-        learner = Learner(settings, scenario, opponents, device)
+        learner = Learner(settings, variants, opponents, device)
         resumed = folder.restore(learner)
         began -= folder.record["curve"][-1]["seconds"] if resumed else 0
         with SummaryWriter(str(path / "tensorboard"), purge_step=learner.model.num_timesteps + resumed) as board:
-            keeper = _Keeper(folder, learner, Validation(scenario, opponents, settings.steps), board, began)
+            keeper = _Keeper(folder, learner, Validation(variants[0], opponents, settings.steps), board, began)
             if not resumed:
                 if teacher is not None:
-                    imitate(learner.model.policy, teacher, opponents, scenario, learner.scaling, settings.steps)
+                    imitate(learner.model.policy, teacher, opponents, variants, learner.scaling, settings.steps)
                 keeper.check()
             updates = -(-settings.steps // learner.stride)
             stretches = min(LEAGUE_STRETCHES if settings.mode == "league" else STRETCHES, -(-updates // 4))
@@ -94,14 +93,14 @@ class _Keeper:
         steps = learner.model.num_timesteps
         point = {"steps": steps, "seconds": round(time.monotonic() - self.began, 2), **measured}
         record["curve"].append(point)
-        # Self-play and a league seek an equilibrium, and profit against the field does not say how near they are.
+        # Profit against the field says little of an equilibrium or of other variants, so those runs keep the latest.
         high = self.folder.high.cpu().numpy() if len(self.folder.high) else profits
-        if learner.settings.mode != "fixed" or not clearly_worse(profits, high):
+        if learner.settings.mode != "fixed" or learner.settings.vary or not clearly_worse(profits, high):
             record["best"] = point
             self.folder.keep(policy)
         self.folder.high = torch.from_numpy(max(high, profits, key=np.mean))
-        if isinstance(learner.practice, League):
-            learner.practice.add(policy)
+        for league in learner.leagues:
+            league.add(policy)
         self.folder.save(learner)
         for name, value in measured.items():
             self.board.add_scalar(f"validation/{name}", value, steps)

@@ -1,11 +1,12 @@
 """Whom the learner meets in training: a fixed field, itself, or a league."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bidarena.envs.batch import BatchMarket, Observations, Seats, Seed
+from bidarena.envs.batch import BatchMarket, Observations, Rewards, Seats, Seed
 from bidarena.envs.lineup import EMPTY, Lineup, Policy
 from bidarena.envs.seated import Seated
 from bidarena.policies.network import NetworkPolicy
@@ -28,6 +29,32 @@ class Practice(Seated):
         distinct = self.batch.markets // self.twins
         self.played += distinct
         return np.tile(np.arange(self.played - distinct, self.played), self.twins)
+
+
+class Circuit:
+    """Practice in several variants of a scenario at once, as one set of seats in which twins lie equally far apart."""
+
+    def __init__(self, parts: Sequence[Practice]) -> None:
+        self.parts, self.twins, self.batch = parts, parts[0].twins, parts[0].batch
+        self.count = sum(part.count for part in parts)
+        self._edges = np.cumsum([part.count // self.twins for part in parts])[:-1]
+
+    def begin(self, played: int) -> None:
+        """Leave the episodes under way, and go on from ones that depend only on `played`."""
+        for index, part in enumerate(self.parts):
+            part.played, part.batch.steps = played + (index << 48), 0
+
+    def reset(self, seed: Seed = None) -> Observations:
+        return self._join([part.reset(seed) for part in self.parts])
+
+    def step(self, actions: NDArray[Any]) -> tuple[Observations, Rewards]:
+        shares = np.split(actions.reshape(self.twins, -1, actions.shape[-1]), self._edges, axis=1)
+        results = [part.step(share.reshape(part.count, -1)) for part, share in zip(self.parts, shares, strict=True)]
+        return self._join([result[0] for result in results]), self._join([result[1] for result in results])
+
+    def _join(self, arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+        joined = np.concatenate([array.reshape(self.twins, -1, *array.shape[1:]) for array in arrays], axis=1)
+        return joined.reshape(self.count, *joined.shape[2:])
 
 
 class League(Practice):

@@ -12,7 +12,6 @@ from bidarena.scoring.errors import InputError
 from bidarena.scoring.files import make_new_folder, write_atomically, write_json
 from bidarena.scoring.inputs import read_json
 from bidarena.training.learner import Learner
-from bidarena.training.practice import League
 from bidarena.training.settings import Settings
 
 FORMAT, FORMAT_VERSION = "bidarena-run", 1
@@ -69,7 +68,7 @@ class RunFolder:
 
     def keep(self, policy: NetworkPolicy) -> None:
         settings = self.record["settings"]
-        made = {key: settings[key] for key in ("mode", "seed", "opponents", "imitate")}
+        made = {key: settings[key] for key in ("mode", "seed", "opponents", "imitate", "vary")}
         policy.about = {**policy.about, **made, "scenario": settings["scenario"]["name"]}
         policy.save(self.path / POLICY_FILE)
 
@@ -77,9 +76,10 @@ class RunFolder:
         """Tensors and plain values only, so that opening it runs no code."""
         state = {"record": self.record, "steps": learner.model.num_timesteps, "model": learner.model.get_parameters()}
         state["high"] = self.high
-        if isinstance(league := learner.practice, League):
-            league.snapshots[-1].save(self._snapshot(len(league.snapshots) - 1))
-            state |= {"snapshots": len(league.snapshots), "threats": league.threats}
+        snapshots = learner.leagues[0].snapshots if learner.leagues else []
+        if snapshots:
+            snapshots[-1].save(self._snapshot(len(snapshots) - 1))
+        state |= {"snapshots": len(snapshots), "threats": [league.threats for league in learner.leagues]}
         buffer = io.BytesIO()
         torch.save(state, buffer)
         write_atomically(self.path / CHECKPOINT_FILE, buffer.getvalue())
@@ -96,9 +96,9 @@ class RunFolder:
             self.record, self.high, learner.model.num_timesteps = state["record"], state["high"], state["steps"]
         except Exception as error:
             raise InputError(f"{file} is not this run's checkpoint: {error!s:.200}") from None
-        if isinstance(league := learner.practice, League):
-            league.snapshots = [load_network(self._snapshot(index)) for index in range(state["snapshots"])]
-            league.threats = state["threats"]
+        snapshots = [load_network(self._snapshot(index)) for index in range(state["snapshots"])]
+        for league, threats in zip(learner.leagues, state["threats"], strict=True):
+            league.snapshots, league.threats = snapshots.copy(), threats
         return True
 
     def _snapshot(self, index: int) -> Path:

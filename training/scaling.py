@@ -1,5 +1,6 @@
 """Standardising observations, by figures that are measured once and then travel with the policy."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,9 +28,20 @@ class Scaling(NamedTuple):
         return np.clip((observations - self.mean) * self.scale, -LIMIT, LIMIT)
 
 
-def measure_scaling(scenario: Scenario) -> Scaling:
+def measure_scaling(scenarios: Sequence[Scenario]) -> Scaling:
     """From the decisions of scripts. A feature that never varies is silenced, since training would leave its weights
     random, and they would act in any scenario where it does vary."""
+    rows = np.concatenate([_decisions(scenario) for scenario in scenarios])
+    mean, spread = rows.mean(axis=0), rows.std(axis=0)
+    if scenarios[0].tasks * scenarios[0].steps_per_task > SAMPLE_STEPS:  # the sample saw only the start of these
+        for name in ("tasks_left", "wins"):
+            mean[OBSERVED.index(name)], spread[OBSERVED.index(name)] = 0.5, 0.3
+    scale = np.where(spread > 1e-6, 1 / np.maximum(spread, 0.02), 0.0)
+    mean[[ASKED, OPENING, TEAM_COST]], scale[[ASKED, OPENING]] = 0, 1  # the learner reads these as flags
+    return Scaling(mean.astype(np.float32), scale.astype(np.float32))
+
+
+def _decisions(scenario: Scenario) -> NDArray[np.float64]:
     batch = BatchMarket(scenario, max(SAMPLE_SEATS // scenario.bidders, 8), threads=1, stream="train")
     batch.start(0)
     lineup = Lineup(batch, [ScriptPolicy("standard"), ScriptPolicy("expert")])
@@ -41,13 +53,7 @@ def measure_scaling(scenario: Scenario) -> Scaling:
     rows = np.concatenate(seen).astype(np.float64)
     if not len(rows):
         raise InputError(f"no bidder is ever asked to bid in {scenario.name}: there is nothing to train")
-    mean, spread = rows.mean(axis=0), rows.std(axis=0)
-    if batch.episode_steps > SAMPLE_STEPS:  # the sample saw only the start of these
-        for name in ("tasks_left", "wins"):
-            mean[OBSERVED.index(name)], spread[OBSERVED.index(name)] = 0.5, 0.3
-    scale = np.where(spread > 1e-6, 1 / np.maximum(spread, 0.02), 0.0)
-    mean[[ASKED, OPENING, TEAM_COST]], scale[[ASKED, OPENING]] = 0, 1  # the learner reads these as flags
-    return Scaling(mean.astype(np.float32), scale.astype(np.float32))
+    return rows
 
 
 class Scaled(VecEnvWrapper):

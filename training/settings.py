@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from bidarena.scoring.errors import InputError
 from bidarena.scoring.inputs import Input, respell
@@ -80,6 +80,7 @@ class Settings(Input):
     algorithm: Algorithm
     seed: Annotated[int, Field(ge=0, lt=2**63)]
     steps: Annotated[int, Field(ge=1, le=10**12)]
+    vary: dict[str, list[JsonValue]] = {}  # noqa: RUF012
     opponents: list[str] = []  # noqa: RUF012
     imitate: str | None = None
     fingerprints: list[str] = []  # noqa: RUF012  of a user's scorer, the opponents and the teacher

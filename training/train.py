@@ -12,6 +12,7 @@ from bidarena.scoring.files import make_new_folder
 from bidarena.scoring.inputs import first_repeat, read_json, read_toml, spelling
 from bidarena.training.settings import STEPS, Settings, make_recipe
 
+MAX_VARIANTS = 32
 Progress = Callable[[float, float], None]
 
 
@@ -25,6 +26,7 @@ def train(
     seed: int | Sequence[int] = 0,
     against: PolicyLike = "standard",
     imitate: PolicyLike = "auto",
+    vary: Mapping[str, Sequence[Any]] | None = None,
     hyperparameters: Mapping[str, Any] | str | Path | None = None,
     device: str = "cpu",
     resume: bool = False,
@@ -33,18 +35,20 @@ def train(
 ) -> dict[str, Any]:
     """Train a bidder into the folder `out`, which then names the policy. Several seeds go to `out/seed_N`.
 
-    `imitate` is the policy that PPO or A2C first copies: by default `expert`, but none in self-play. Returns `runs`, a
-    list with what each `run.json` holds and its `out`.
+    `imitate` is the policy that PPO or A2C first copies: by default `expert`, but none in self-play. `vary` maps
+    scenario fields to other values, each of which gets a share of the training. Returns `runs`, a list with what each
+    `run.json` holds and its `out`.
     """
     game = make_scenario(scenario, **overrides)
     seeds = list(seed) if isinstance(seed, Sequence) else [seed]
     if not seeds or first_repeat([str(each) for each in seeds]):
         raise InputError(f"seeds {seeds}: give at least one, and each once")
     opponents = make_policies(against)
-    check_fit(len(opponents), game.bidders - 1, "opponents")
-    asked = {"scenario": game.to_dict(), "mode": mode, "algorithm": algorithm}
+    asked: dict[str, Any] = {"scenario": game.to_dict(), "mode": mode, "algorithm": algorithm, "vary": vary or {}}
     asked["steps"] = STEPS.get(spelling(algorithm), 1) if steps is None else steps
     first = Settings.parse({**asked, "seed": 0})
+    variants = _variants(game, first.vary)
+    check_fit(len(opponents), min(variant.bidders for variant in variants) - 1, "opponents")
     teacher = _teacher(imitate, first)
     recipe = make_recipe(first, teacher is not None, read_hyperparameters(hyperparameters))
     asked |= {"opponents": [policy.name for policy in opponents], "imitate": teacher.name if teacher else None}
@@ -58,7 +62,7 @@ def train(
     from bidarena.training.scaling import measure_scaling
 
     check_device(device)
-    measure_scaling(game)  # refuses a scenario without decisions before any folder is made
+    measure_scaling(variants)  # refuses a scenario without decisions before any folder is made
     folders = [Path(out) / f"seed_{each}" if len(seeds) > 1 else Path(out) for each in seeds]
     if not (resume and any(folder.exists() for folder in folders)):
         make_new_folder(Path(out))
@@ -71,7 +75,7 @@ def train(
             progress(len(runs) * first.steps + done, len(seeds) * first.steps)
 
     for folder, settings in zip(folders, every, strict=True):
-        runs.append({"out": str(folder), **run(folder, settings, game, opponents, teacher, device, report)})
+        runs.append({"out": str(folder), **run(folder, settings, variants, opponents, teacher, device, report)})
     return {"runs": runs}
 
 
@@ -82,6 +86,18 @@ def read_hyperparameters(given: Mapping[str, Any] | str | Path | None) -> Mappin
     if not isinstance(table, dict):
         raise InputError(f"{given} does not hold a table of hyperparameters: write keys and values")
     return table
+
+
+def _variants(scenario: Scenario, vary: Mapping[str, Sequence[Any]]) -> list[Scenario]:
+    """The scenario, and one more for each value, changed in that field alone."""
+    changes = [{field: value} for field, values in vary.items() for value in values]
+    if len(changes) > MAX_VARIANTS:
+        raise InputError(f"{len(changes)} variants are over the limit of {MAX_VARIANTS}: vary fewer values")
+    variants = [make_scenario(scenario, **change) for change in changes]
+    for change, variant in zip(changes, variants, strict=True):
+        if variant.tasks * variant.steps_per_task != scenario.tasks * scenario.steps_per_task:
+            raise InputError(f"varying {change} changes the length of an episode: train on it apart")
+    return [scenario, *variants]
 
 
 def _teacher(imitate: PolicyLike, settings: Settings) -> Policy | None:

@@ -9,6 +9,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from bidarena.envs import spaces
 from bidarena.envs.batch import Observations, check_seed
 from bidarena.envs.seated import Seated
+from bidarena.training.practice import Circuit
 
 
 class MarketVecEnv(VecEnv):
@@ -16,7 +17,7 @@ class MarketVecEnv(VecEnv):
 
     render_mode = None
 
-    def __init__(self, seated: Seated) -> None:
+    def __init__(self, seated: Seated | Circuit) -> None:
         self.seated, self.batch = seated, seated.batch
         self._next_seed: int | None = None
         self._returns = np.zeros(seated.count)

@@ -48,6 +48,8 @@ class Observed:
     fair_share: Annotated[float, share("1 ÷ the number of bidders")]
 
     budget: Annotated[float, Feature("dollars", "mean budget", "The task's budget", high=CAP)]
+    reserve: Annotated[float, money("The highest valid price")]
+    day_worth: Annotated[float, money("The price that the scorer trades for one day off the ETA", -CAP)]
     criteria: Annotated[int, count(f"{CRITERIA_UNIT:g}", "Acceptance criteria", CAP)]
     difficulty: Annotated[float, share("The task's difficulty")]
     deadline_days: Annotated[float, Feature("days", f"{DAYS_UNIT:g}", "The longest valid ETA", high=CAP)]
@@ -94,7 +96,6 @@ class Known(Observed):
     kind: Annotated[int, count("", "The task's kind, from 0")]
     parts: Annotated[int, count("", "The task's parts")]
     high_risk: Annotated[bool, flag("The task is marked high-risk")]
-    reserve: Annotated[float, money("The highest valid price")]
     lowest_price: Annotated[float, money("The least that the price can be on this step")]
     counter_eta_days: Annotated[float, days("The ETA that the mediator asks for")]
     plan: Annotated[int, count("", "The standing bid's plan: 0 single, 1 sequential, 2 parallel")]

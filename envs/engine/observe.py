@@ -58,6 +58,8 @@ def observe_task(rules: Rules, market: Market, scale: Scale, out: Observed) -> N
     out.fair_share = rules.fair_share
 
     out.budget = min(market.budget * scale.budget, cap)
+    out.reserve = market.reserve * scale.cents
+    out.day_worth = clamp(-rules.eta_worth / market.deadline * scale.budgets, -cap, cap)
     out.criteria = min(market.criteria * scale.criteria, cap)  # type: ignore[assignment]
     out.difficulty = market.difficulty
     out.deadline_days = min(market.deadline * scale.deadline, cap)
@@ -117,7 +119,6 @@ def describe(rules: Rules, market: Market, bidder: Bidder, jobs: Sequence[Job], 
     out.task = market.task
     out.rounds_left = rules.rounds - market.round
     out.kind, out.parts, out.high_risk = market.kind, market.parts, market.high_risk
-    out.reserve = market.reserve * 0.01
     out.lowest_price = lowest_price(rules, market, bidder) * 0.01
     out.counter_eta_days = bidder.counter_eta
     out.plan, out.losses = bidder.plan, bidder.losses

@@ -37,7 +37,7 @@ def best_effort(rules: Rules, view: Known, style: Style, job: Quote) -> float:
 @rule
 def best_eta(rules: Rules, view: Known, style: Style, job: Quote) -> float:
     """Where the chance of being late, times the fee, equals what a day is worth to the scorer."""
-    late = min(-rules.eta_worth / (view.deadline_days * max(rules.late_fee, 1e-9)), 1.0)
+    late = min(view.day_worth / (view.budget * max(rules.late_fee, 1e-9)), 1.0)
     eta = job.days * (1 + rules.duration_noise * (1 - 2 * late) + style.slack)
     return min(tenths(eta), view.deadline_days)
 

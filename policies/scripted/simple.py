@@ -62,10 +62,10 @@ def equilibrium(rules: Rules, view: Known) -> Offer:
         price = reserve
     elif rules.payment == SECOND_SCORE:
         price = 1 - (rivals - later_tasks) * (1 - cost) / rivals
-    elif later_tasks or cost >= 1:
+    elif later_tasks or reserve >= 1:
         price = 1 - (rivals - later_tasks) * (1 - cost) / (rivals + 1)
     else:
-        unserved = max(1 - reserve, 0.0) / (1 - cost)
+        unserved = (1 - reserve) / (1 - cost)
         price = cost + (1 - cost) * (1 - unserved ** (rivals + 1.0)) / (rivals + 1)
     return concede(clamp(price, cost, reserve) * view.budget)
 

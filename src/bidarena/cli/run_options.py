@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from bidarena.cli.options import parse_value
 from bidarena.cli.terminal import print_json, progress_bar, quiet_stdout, say
 from bidarena.scoring.errors import InputError
 
@@ -21,6 +22,9 @@ EpisodesOption = Annotated[
 ]
 GroupOption = Annotated[
     list[str] | None, typer.Option(metavar="NAME=POLICY,...", help="Training seeds of one method; repeatable.")
+]
+VaryOption = Annotated[
+    list[str] | None, typer.Option(metavar="KEY=VALUE,...", help="A scenario field and its values; repeatable.")
 ]
 WorkersOption = Annotated[int, typer.Option(metavar="N", help="Processors to use. The result stays the same.")]
 RayOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on a running Ray cluster.")]
@@ -39,6 +43,15 @@ def parse_pairs(pairs: list[str] | None, option: str, form: str) -> dict[str, st
             raise InputError(f"{option} {key} is given twice: keep one")
         table[key] = value
     return table
+
+
+def parse_grid(vary: list[str] | None) -> dict[str, list[Any]]:
+    """Commas part the values, except inside a list: `days=[1,2],[3,5]` has two."""
+    grid = {}
+    for key, text in parse_pairs(vary, "--vary", "KEY=VALUE,VALUE").items():
+        values = parse_value(f"[{text}]")
+        grid[key.lower()] = values if isinstance(values, list) else [parse_value(each) for each in text.split(",")]
+    return grid
 
 
 def run_and_show(

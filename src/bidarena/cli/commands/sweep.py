@@ -1,7 +1,5 @@
 import functools
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from bidarena.cli import run_options as shared
 from bidarena.cli.leaderboard import estimate, footing, heading, label, number, show_why
@@ -12,16 +10,13 @@ from bidarena.cli.options import (
     SetOption,
     load_scenario,
     load_scorer,
-    parse_value,
 )
 from bidarena.cli.terminal import print_table, quiet_stdout, say
 
 
 def command(
     policies: shared.PoliciesArgument = None,
-    vary: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE,...", help="A scenario field and its values; repeatable.")
-    ] = None,
+    vary: shared.VaryOption = None,
     against: shared.AgainstOption = None,
     group: shared.GroupOption = None,
     scenario: ScenarioOption = "market",
@@ -40,19 +35,13 @@ def command(
 
     with quiet_stdout():
         game = load_scenario(scenario, settings)
-        grid = {key: _values(key, text) for key, text in shared.parse_pairs(vary, "--vary", "KEY=VALUE,VALUE").items()}
+        grid = shared.parse_grid(vary)
+        if "scorer" in grid:
+            grid["scorer"] = [load_scorer(name) for name in grid["scorer"]]
     request = {"vary": grid, "policies": policies or [], "scenario": game, "against": against or "standard"}
     request |= {"episodes": episodes, "seed": seed}
     show = functools.partial(_show, why=why)
     shared.run_and_show(sweep, show, as_json, group, out, workers=workers, ray=ray, resume=resume, **request)
-
-
-def _values(key: str, text: str) -> list[Any]:
-    """Commas part the values, except inside a list: `days=[1,2],[3,5]` has two."""
-    values = parse_value(f"[{text}]")
-    if not isinstance(values, list):
-        values = [parse_value(each) for each in text.split(",")]
-    return [load_scorer(value) for value in values] if key.lower() == "scorer" else values
 
 
 def _show(result: dict[str, Any], why: bool) -> None:

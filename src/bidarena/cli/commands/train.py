@@ -5,7 +5,7 @@ import typer
 
 from bidarena.cli.leaderboard import show_evaluation
 from bidarena.cli.options import JsonOption, ScenarioOption, SetOption, load_scenario, parse_settings
-from bidarena.cli.run_options import ResumeOption
+from bidarena.cli.run_options import ResumeOption, VaryOption, parse_grid
 from bidarena.cli.terminal import print_json, progress_bar, quiet_stdout, say
 from bidarena.cli.training_options import DeviceOption, training
 from bidarena.scoring.errors import InputError
@@ -28,6 +28,7 @@ def command(
     ] = "auto",
     scenario: ScenarioOption = "market",
     settings: SetOption = None,
+    vary: VaryOption = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Hyperparameters, in TOML or JSON.")] = None,
     hyper: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="One hyperparameter; repeatable.")
@@ -48,6 +49,7 @@ def command(
         game = load_scenario(scenario, settings)
     options: dict[str, Any] = {"mode": mode, "algorithm": algorithm, "steps": steps, "seed": _seeds(seed)}
     options |= {"against": against, "imitate": imitate, "device": device, "resume": resume}
+    options["vary"] = parse_grid(vary)
     options["hyperparameters"] = respell(read_hyperparameters(config)) | respell(parse_settings(hyper, "--hyper"))
     with training(f"training {out}", out) as progress:
         runs = train(out, game, progress=progress, **options)["runs"]
