@@ -7,13 +7,13 @@ SECONDS = 1.0
 BATCH = 4096
 
 
-def best_rate(work, repeats=3):
+def best_rate(work, repeats=3, clock=time.process_time):
     """`work()` returns how much it did. The first call warms up."""
     work()
     rates = []
     for _ in range(repeats):
-        done, start = 0, time.process_time()
-        while (spent := time.process_time() - start) < SECONDS:
+        done, start = 0, clock()
+        while (spent := clock() - start) < SECONDS:
             done += work()
         rates.append(done / spent)
     return max(rates)

@@ -216,6 +216,6 @@ def test_discrete_actions_decline_at_the_top_and_refuse_the_rest():
         env.step(action)
         prices.append(env.unwrapped.view().price)
     assert prices[-1] == 0
-    assert 0 < prices[0] and (np.diff(prices[:-1]) > 0).all()
+    assert prices[0] > 0 and (np.diff(prices[:-1]) > 0).all()
     with pytest.raises(InputError, match="the action = -1"):
         env.step(-1)

@@ -57,7 +57,9 @@ def test_file_as_people_save_it_gives_the_same_scenario(tmp_path):
     (tmp_path / "a").mkdir()
     clean, typed = tmp_path / "s.toml", tmp_path / "a/s.toml"
     clean.write_text('payment = "second_score"\nrounds = 1\n[[bidders]]\nname = "Zoë"\n[[bidders]]\nname = "工房"\n')
-    text = 'Payment = "Second-Score "\r\nROUNDS = "1"\r\n[[Bidders]]\r\nName = "Zoë"\r\n[[Bidders]]\r\nname = "工房"\r\n'
+    text = (
+        'Payment = "Second-Score "\r\nROUNDS = "1"\r\n[[Bidders]]\r\nName = "Zoë"\r\n[[Bidders]]\r\nname = "工房"\r\n'
+    )
     typed.write_bytes(text.encode("utf-8-sig"))
     assert make_scenario(typed) == make_scenario(clean)
     assert make_scenario(clean).bidder_names == ["Zoë", "工房"]

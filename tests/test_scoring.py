@@ -17,7 +17,14 @@ EXAMPLE = Path(__file__).parents[1] / "examples/bids.json"
 
 
 def bid(name, price, **terms):
-    return {"freelancer_id": name, "price_usd": price, "eta_days": 4, "confidence": 0.8, "portfolio_score": 0.7, **terms}
+    return {
+        "freelancer_id": name,
+        "price_usd": price,
+        "eta_days": 4,
+        "confidence": 0.8,
+        "portfolio_score": 0.7,
+        **terms,
+    }
 
 
 def document(*bids, **fields):

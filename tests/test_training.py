@@ -61,7 +61,9 @@ def test_varied_training_sees_every_variant(tmp_path):
 
 
 def test_exploit_finds_a_gain_against_truthful_and_none_against_the_equilibrium():
-    truthful, equilibrium = (bidarena.exploit(name, "sealed_bid", steps=100_000) for name in ("truthful", "equilibrium"))
+    truthful, equilibrium = (
+        bidarena.exploit(name, "sealed_bid", steps=100_000) for name in ("truthful", "equilibrium")
+    )
     assert truthful["gain"]["low"] > 0.005
     assert -0.002 < equilibrium["gain"]["mean"] < 0.0003
 
@@ -70,7 +72,9 @@ def test_two_processes_with_one_seed_end_with_equal_weights(tmp_path, python):
     python(f"import bidarena; bidarena.train({str(tmp_path / 'there')!r}, seed=1, **{SHORT})")
     state = np.random.get_state()[1].copy(), torch.get_rng_state()
     bidarena.train(tmp_path / "here", seed=[1, 2], **SHORT)
-    there, here, other = (make_policy(tmp_path / name).fingerprint() for name in ("there", "here/seed_1", "here/seed_2"))
+    there, here, other = (
+        make_policy(tmp_path / name).fingerprint() for name in ("there", "here/seed_1", "here/seed_2")
+    )
     assert there == here != other
     assert np.array_equal(state[0], np.random.get_state()[1]) and torch.equal(state[1], torch.get_rng_state())
 
@@ -86,7 +90,9 @@ def test_resumed_run_ends_as_an_unbroken_one_does(tmp_path, mode):
         bidarena.train(tmp_path / "broken", mode=mode, progress=stop, **SHORT)
     assert make_policy(tmp_path / "broken").about["steps"] < SHORT["steps"]
     seen = []
-    resumed = bidarena.train(tmp_path / "broken", mode=mode, resume=True, progress=lambda done, _: seen.append(done), **SHORT)
+    resumed = bidarena.train(
+        tmp_path / "broken", mode=mode, resume=True, progress=lambda done, _: seen.append(done), **SHORT
+    )
     assert min(seen) > 0
     assert [point["profit"] for point in resumed["runs"][0]["curve"]] == [point["profit"] for point in whole["curve"]]
     assert make_policy(tmp_path / "broken").fingerprint() == make_policy(tmp_path / "whole").fingerprint()
@@ -196,7 +202,9 @@ def test_idle_steps_carry_their_reward_to_the_decision_before():
     buffer = DecisionBuffer(4, env.observation_space, env.action_space, gamma=1, gae_lambda=0.5)
     for asked, reward, value in [(1, 0, 1.0), (0, 2, 99.0), (1, 4, 3.0), (0, 1, 99.0)]:
         observation = np.isin(OBSERVED, ["opening", "asked"][: 1 + asked])[None]
-        buffer.add(observation, np.zeros((1, 5)), np.array([reward]), np.zeros(1), torch.tensor([value]), torch.zeros(1))
+        buffer.add(
+            observation, np.zeros((1, 5)), np.array([reward]), np.zeros(1), torch.tensor([value]), torch.zeros(1)
+        )
     buffer.compute_returns_and_advantage(torch.zeros(1), np.ones(1, bool))
     assert sorted(next(buffer.get()).advantages.tolist()) == [5 - 3, 2 + 3 - 1 + 0.5 * 2]
 

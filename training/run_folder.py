@@ -12,10 +12,9 @@ from bidarena.scoring.errors import InputError
 from bidarena.scoring.files import make_new_folder, write_atomically, write_json
 from bidarena.scoring.inputs import read_json
 from bidarena.training.learner import Learner
-from bidarena.training.settings import Settings
+from bidarena.training.settings import FORMAT, FORMAT_VERSION, RUN_FILE, Settings
 
-FORMAT, FORMAT_VERSION = "bidarena-run", 1
-RUN_FILE, CHECKPOINT_FILE = "run.json", "checkpoint.pt"
+CHECKPOINT_FILE = "checkpoint.pt"
 
 
 def check_folder(path: Path, settings: Settings, resume: bool) -> None:

@@ -8,6 +8,8 @@ from pydantic import Field, JsonValue
 from bidarena.scoring.errors import InputError
 from bidarena.scoring.inputs import Input, respell
 
+RUN_FILE, FORMAT, FORMAT_VERSION = "run.json", "bidarena-run", 1
+
 Mode = Literal["fixed", "self_play", "league"]
 Algorithm = Literal["ppo", "a2c", "sac", "td3"]
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -13,8 +13,8 @@ from bidarena.pages.templating import blaming, page
 from bidarena.scoring.errors import InputError
 from bidarena.scoring.inputs import read_json
 from bidarena.scoring.text import printable
+from bidarena.training.settings import FORMAT, FORMAT_VERSION, RUN_FILE
 
-RUN_FILE, FORMAT, FORMAT_VERSION = "run.json", "bidarena-run", 1
 BASELINES_DRAWN = 4
 _STEPS = {"label": "Training steps", "tickFormat": "~s"}
 _HABITS = {

@@ -1,0 +1,44 @@
+"""Stored digests hold however the code is compiled. Run this file to store them again, after a change of rules."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from playing import digest
+
+import bidarena
+from bidarena.envs.scenario import BUILT_IN
+
+GOLDEN = Path(__file__).parent / "golden/digests.json"
+VARIANTS = {
+    **{name: {"scenario": name} for name in BUILT_IN},
+    "agora": {"scenario": "agora", "tasks": 30},
+    "thompson": {"award": "thompson", "payment": "second_score", "parts": [1, 3], "tasks": 6},
+    "monte_carlo": {"award": "monte_carlo", "bidders": 14, "routing": "direct", "high_risk": 0.7, "tasks": 4},
+}
+
+
+def digests():
+    found = {f"{name}: random actions": digest(markets=2, **options) for name, options in VARIANTS.items()}
+    for name, options in VARIANTS.items():
+        found[f"{name}: scripts"] = bidarena.evaluate(episodes=2, **options)["digest"]
+    found["champion"] = bidarena.evaluate("champion", episodes=2, baselines=[], tasks=4)["digest"]
+    return found
+
+
+def test_digests_match_the_stored_ones():
+    assert digests() == json.loads(GOLDEN.read_text())
+
+
+@pytest.mark.parametrize(
+    "setting", [{"NUMBA_DISABLE_JIT": "1"}, {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}]
+)
+def test_digests_hold_without_the_compiler_and_on_a_generic_processor(python, setting):
+    code = "import json, test_reproducibility as t; print(json.dumps(t.digests()))"
+    variables = {**os.environ, **setting, "PYTHONPATH": str(Path(__file__).parent), "PYTHONHASHSEED": "7"}
+    assert json.loads(python(code, env=variables)) == json.loads(GOLDEN.read_text())
+
+
+if __name__ == "__main__":
+    GOLDEN.write_text(json.dumps(digests(), indent=1) + "\n")
