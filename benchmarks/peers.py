@@ -1,4 +1,4 @@
-"""bidarena beside its peers, in one run. Prints the first table of docs/speed.md. Linux only; run it on an idle machine.
+"""bidarena beside its peers, in one run. Prints the first tables of docs/speed.md. It needs an idle Linux machine.
 
     python -m venv .venv-peers && .venv-peers/bin/pip install jaxmarl mpe2 open_spiel
     python benchmarks/peers.py .venv-peers/bin/python
@@ -76,6 +76,10 @@ def seconds(*arguments, repeats=5, **variables):
     return min(once() for _ in range(repeats))
 
 
+def rounded(rate):
+    return f"{float(f'{rate:.3g}'):,.0f}"
+
+
 def main(python):
     def best(function, *arguments):
         return lambda: max(function(*arguments) for _ in range(3))
@@ -91,9 +95,7 @@ def main(python):
     print("| What | bidarena | Peer | Its rate | Ratio |\n|---|---|---|---|---|")
     for what, measure, name, label in rows:
         theirs, ours = peer(python, name), measure()
-        print(
-            f"| {what} | {float(f'{ours:.3g}'):,.0f} | {label} | {float(f'{theirs:.3g}'):,.0f} | {ours / theirs:.1f} × |"
-        )
+        print(f"| {what} | {rounded(ours)} | {label} | {rounded(theirs)} | {ours / theirs:.1f} × |")
 
     print("\n| What | Measured |\n|---|---|")
     for markets in (BATCH, 65_536):

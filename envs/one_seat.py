@@ -20,7 +20,7 @@ from bidarena.envs.view import View, to_views
 from bidarena.scoring.errors import InputError
 
 
-class OneSeatMarket(gymnasium.Env[Observations, ArrayLike]):
+class OneSeatMarket(gymnasium.Env[Any, Any]):
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
 
     def __init__(

@@ -1,14 +1,17 @@
-"""A user's own bidder: a function of a `View`, a class with memory, or a batched function of arrays."""
+"""A user's own bidder: a function of a `View`, a class with memory, or a function of arrays."""
 
 import copy
+import functools
 import hashlib
 import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from bidarena.envs.batch import BatchMarket, Seats
+from bidarena.envs.batch import BatchMarket, Observations, Seats, as_actions
+from bidarena.envs.engine.actions import ACTIONS
 from bidarena.envs.engine.state import PLANS
 from bidarena.envs.lineup import Player, Policy, Remark, Turn
 from bidarena.envs.scenario import Scenario
@@ -35,7 +38,7 @@ class FunctionPolicy(Policy):
 
     def join(self, batch: BatchMarket, seats: Seats) -> Player:
         if inspect.isroutine(self.code) and not inspect.ismethod(self.code):
-            bidders = [self.code] * len(seats)
+            bidders: list[Any] = [self.code] * len(seats)
         else:
             make = self.code if inspect.isclass(self.code) else lambda: copy.deepcopy(self.code)
             bidders = [make() for _ in seats]
@@ -116,6 +119,26 @@ class _BatchedPlayer:
             offers[np.broadcast_to(bid.plan == plan, len(records)), 4] = PLANS.index(plan)
         offers[declined, 0] = np.nan
         return offers
+
+
+class ObservationPolicy(FunctionPolicy):
+    """`code` maps observations of shape (seats, features) to actions of shape (seats, 5)."""
+
+    def join(self, batch: BatchMarket, seats: Seats) -> Player:
+        return functools.partial(self.guard, self._play, seats)
+
+    def _play(self, seats: Seats, turn: Turn) -> None:
+        seats = seats[turn.pending[seats]]
+        if len(seats):
+            actions = as_actions(self.code(turn.batch.observe_seats(seats)), (len(seats), len(ACTIONS)))
+            if not np.isfinite(actions).all():
+                raise InputError("an action is NaN or infinite: give numbers from -1 to 1")
+            turn.actions[seats] = actions
+
+
+def on_observations(function: Callable[[Observations], ArrayLike]) -> ObservationPolicy:
+    """Mark a function from observations to actions, such as a network from any library, as a policy."""
+    return ObservationPolicy(function)
 
 
 def batched(function: Callable[[View], Bid]) -> BatchedPolicy:

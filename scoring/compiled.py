@@ -62,7 +62,7 @@ def _digest(folder: Path) -> bytes:
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.glob("*.py")))).digest()
 
 
-class Record(np.record):
+class Record(np.record):  # type: ignore[misc]
     """One element of a structured array, outside compiled code. A field called `round` hides NumPy's method."""
 
     round: Any = property(lambda self: self["round"])

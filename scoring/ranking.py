@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from bidarena.scoring.compiled import rare_rule, rule
 from bidarena.scoring.entry import MAX_TERMS, Entry
 
@@ -48,7 +46,7 @@ def rank_bids(bids: Sequence[Entry]) -> int:
             for other in range(len(bids)):
                 place += int(bids[other].total > bid.total)
             bid.rank = (place + 1) * bid.valid
-            bids[np.uint64(place)].holder = seat
+            bids[place].holder = seat
             count += int(bid.valid)
             places += place * bid.valid
         if 2 * places == count * (count - 1):  # otherwise two totals are equal

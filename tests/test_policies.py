@@ -45,6 +45,10 @@ def test_function_class_file_and_batched_function_bid_alike(tmp_path):
         assert returns(policy) == expected
 
 
+def test_function_of_observations_plays_as_the_network_does():
+    assert returns(bidarena.on_observations(network().predict)) == returns(network())
+
+
 def test_declining_earns_nothing():
     assert not any(returns(lambda view: None))
     assert not any(returns(bidarena.batched(lambda view: Bid(view.cost * np.inf))))
@@ -105,6 +109,8 @@ def test_views_random_numbers_repeat_with_the_seed():
         (lambda view: Bid(1, plan="paralel"), "did you mean 'parallel'"),
         (lambda view: Bid(1, note=None), "note is None"),
         (bidarena.batched(lambda view: Bid(view.cost * np.nan)), "price is nan"),
+        (bidarena.on_observations(lambda rows: rows[:, :5] * np.nan), "NaN or infinite"),
+        (bidarena.on_observations(lambda rows: rows), "give shape"),
         (bidarena.batched(lambda view: Bid(view.cost[:2])), "ValueError"),
     ],
 )

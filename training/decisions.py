@@ -59,7 +59,7 @@ class DecisionBuffer(RolloutBuffer):
         rows = np.random.permutation(np.flatnonzero(self.usable))  # Stable-Baselines3 seeds this
         if not len(rows):
             rows = np.arange(2)
-        flat = [array.reshape(self.usable.size, -1) for array in (self.observations, self.actions)]
+        flat: list[Any] = [array.reshape(self.usable.size, -1) for array in (self.observations, self.actions)]
         flat += [array.reshape(-1) for array in (self.values, self.log_probs, self.advantages, self.returns)]
         for some in np.array_split(rows, max(round(len(rows) / batch_size), 1) if batch_size else 1):
             yield RolloutBufferSamples(*(torch.from_numpy(array.take(some, 0)).to(self.device) for array in flat))

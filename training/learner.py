@@ -117,15 +117,16 @@ def seed_generators(seed: int, step: int) -> None:
 
 def _start_at_the_anchors(model: Any) -> None:
     """SAC and TD3 start with wide or arbitrary actions, most of which are ruinous bids."""
+    actor: Any = model.actor
     with torch.no_grad():
-        last = model.actor.mu if isinstance(model, SAC) else model.actor.mu[-2]
+        last = actor.mu if isinstance(model, SAC) else actor.mu[-2]
         last.weight *= 0.01
         last.bias.zero_()
         if isinstance(model, SAC):
-            model.actor.log_std.weight *= 0.01
-            model.actor.log_std.bias.fill_(-2.0)
+            actor.log_std.weight *= 0.01
+            actor.log_std.bias.fill_(-2.0)
         else:
-            model.actor_target.load_state_dict(model.actor.state_dict())
+            model.actor_target.load_state_dict(actor.state_dict())
 
 
 class _Noise(VectorizedActionNoise):

@@ -84,7 +84,7 @@ def size_up(rules: Rules, persona: Persona, market: Market, bidder: Bidder, seat
     luck = draw_key(market.task_key, seat, draws.COST)
     bidder.base_cost = cost * around_one(rules.cost_noise, fraction(luck))
     # The draw's lowest 24 bits, too fine to move a cost, decide ties. The seat only keeps two from ever being equal.
-    bidder.tiebreak = (np.int64(luck & np.uint64(0xFFFFFF)) << 8) + seat
+    bidder.tiebreak = (int(np.int64(luck & np.uint64(0xFFFFFF))) << 8) + seat
     days = given_or(persona.days, market.days * bidder.pace) + int(rules.criterion_days * market.criteria)
     bidder.days_needed = tenths(days * (1 + rules.load_slowdown * bidder.load))
     bidder.eligible = (bidder.load < bidder.slots) & (skill >= rules.min_skill)

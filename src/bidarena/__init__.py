@@ -40,6 +40,7 @@ _HOMES = {
     "from_sb3": "training.export",
     "make_policy": "policies.lookup",
     "make_scenario": "envs.scenario",
+    "on_observations": "policies.function",
     "parallel_env": "interfaces",
     "play": "playing",
     "report": "pages",
