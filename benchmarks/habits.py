@@ -1,0 +1,49 @@
+"""How the champion and `expert` bid, in each case of the suite. Prints the table in docs/training.md."""
+
+import numpy as np
+
+import bidarena
+from bidarena.envs.lineup import EMPTY, rotate_seats
+from bidarena.evaluation.suite import CASES
+
+
+class Jobs:
+    """Collects the terms of the awards that go to `seats`."""
+
+    def __init__(self, seats):
+        self.seats, self.rows = seats, []
+
+    def started(self, batch):
+        pass
+
+    moved_on = started
+
+    def decided(self, batch):
+        markets, bids = batch.market_records, batch.bidder_records.reshape(-1)[self.seats]
+        if markets["round"][0] == batch.scenario.rounds:
+            won = markets["winner"] == self.seats % batch.bidders
+            margin = (bids["price"] - bids["bid_break_even"]) / markets["budget"]
+            overclaim, eta = bids["confidence"] - bids["bid_chance"], bids["eta"] / np.maximum(bids["bid_days"], 0.1)
+            self.rows.append(np.stack([margin, overclaim, eta, bids["effort"], margin < 0], axis=1)[won])
+
+
+def habits(case, policy):
+    batch = bidarena.BatchMarket("market", 2000, stream="evaluation", **case.changes)
+    batch.start(0)
+    seats, seating = rotate_seats(batch.episodes, batch.bidders, 1)
+    policies = [bidarena.make_policy(name) for name in (case.against, policy)]
+    lineup, jobs = bidarena.Lineup(batch, policies, np.where(seating == EMPTY, 1, 0)), Jobs(seats)
+    batch.watchers.append(jobs)
+    while not batch.over:
+        batch.advance(lineup.act())
+    margin, overclaim, eta, effort, at_a_loss = np.concatenate(jobs.rows).mean(axis=0)
+    first = len(jobs.rows[0]) / batch.markets
+    return f"{first:.0%} | {margin:.2f} | {at_a_loss:.0%} | {overclaim:+.2f} | {eta:.2f} | {effort:.2f}"
+
+
+if __name__ == "__main__":
+    print("| Case | Policy | Wins the first task | Margin | Jobs under break-even | Overclaim | ETA ÷ days needed | Effort |")
+    print("|---" * 8 + "|")
+    for name, case in CASES.items():
+        for policy in ("champion", "expert"):
+            print(f"| `{name}` | `{policy}` | {habits(case, policy)} |")
