@@ -65,6 +65,7 @@ class Prompter:
             "effort": self.applies.effort,
             "portfolio track_record risk_flags": self.applies.record,
             "reputation rival_reputation": self.applies.record and scenario.weighted_scorer.slopes.price,
+            "day_worth": self.applies.eta and scenario.weighted_scorer.slopes.price,
             "tasks_left capacity wins losses free_rivals": scenario.tasks > 1,
             "rounds_left": scenario.rounds,
             "kind": scenario.kinds > 1,
