@@ -8,7 +8,7 @@ from bidarena.envs.engine.features import FEATURES, OBSERVED
 from bidarena.envs.listings import ListedTask, Profile
 from bidarena.envs.scenario import BUILT_IN, Scenario, make_scenario
 from bidarena.policies.scripted.catalog import PARAMETERS, SCRIPTS, parameters_of
-from bidarena.training.settings import RECIPES, Recipe, Settings, make_recipe
+from bidarena.training.settings import RECIPES, STEPS, Recipe, Settings, make_recipe
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARKED = re.compile(r"(<!-- generated: (\w+) -->\n)(?:\|.*\n)*")
@@ -81,9 +81,9 @@ def recipes():
     cases |= {"in self-play": ("ppo", "self_play", False)}
     cases |= {f"`{name}`": (name, "fixed", name == "a2c") for name in RECIPES if name != "ppo"}
     made = [
-        make_recipe(Settings(scenario={}, mode=mode, algorithm=name, seed=0, steps=1), imitates, {}).model_dump(
-            mode="json"
-        )
+        make_recipe(
+            Settings(scenario={}, mode=mode, algorithm=name, seed=0, steps=STEPS[name]), imitates, {}
+        ).model_dump(mode="json")
         for name, mode, imitates in cases.values()
     ]
     rows = [

@@ -58,15 +58,17 @@ STEPS = {"ppo": 10_000_000, "a2c": 10_000_000, "sac": 300_000, "td3": 300_000}
 # Noise shifts the best bid, so a policy that starts near it, or seeks an equilibrium, explores less.
 AFTER_IMITATION = {"learning_rate": 1e-3, "noise": 0.05, "final_noise": 0.02, "gae_lambda": 0.85, "twins": 8}
 AFTER_IMITATION |= {"envs": 512, "batch_size": 2048}
-SELF_PLAY = {"noise": 0.08, "final_noise": 0.015, "twins": 8, "envs": 128}
+SELF_PLAY = {"noise": 0.05, "final_noise": 0.025, "twins": 16, "final_rate": 0.0}
 
 
 def make_recipe(settings: "Settings", imitates: bool, given: Mapping[str, Any]) -> Recipe:
     algorithm = settings.algorithm
     defaults = dict(RECIPES[algorithm])
     if "twins" in defaults and (imitates or settings.mode == "self_play"):
-        changes = AFTER_IMITATION if imitates else SELF_PLAY
-        defaults |= {name: value for name, value in changes.items() if name in defaults or name == "learning_rate"}
+        # Near an equilibrium profit is flat, so a long run of self-play takes small steps that average out the noise.
+        gentle = {"learning_rate": round(min(3e-3, 5e-4 * (STEPS["ppo"] / settings.steps) ** 0.75), 6)}
+        changes = AFTER_IMITATION if imitates else SELF_PLAY | gentle
+        defaults |= {name: value for name, value in changes.items() if name != "batch_size" or name in defaults}
     recipe = Recipe.parse({**defaults, **respell(given)}, "hyperparameters")
     for name, value in recipe:
         if Recipe.model_fields[name].default is None and (value is None) == (name in defaults):
