@@ -1,38 +1,11 @@
 """An evaluation as tables: who earned what, and why."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from bidarena.cli.terminal import print_table, say
+from bidarena.evaluation.wording import Line, client_figures, estimate, gap, label, number, ranked
 
-Line = Mapping[str, Any]
 LEVEL = "≈"  # the words would not fit in 80 columns
-
-
-def number(value: float | None, form: str = ".3f") -> str:
-    return "-" if value is None else format(value, f"z{form}" if form.startswith(".") else f"+z{form[1:]}")
-
-
-def estimate(interval: Line, form: str = ".3f") -> str:
-    """`0.412 ± 0.018`, for an interval with the mean in its middle."""
-    mean = number(interval["mean"], form)
-    return (
-        mean if interval["low"] is None else f"{mean} ± {number(interval['high'] - interval['mean'], form.lstrip('+'))}"
-    )
-
-
-def gap(interval: Line) -> str:
-    """`+0.05 (+0.01, +0.10)`, for one that leans."""
-    mean, low, high = (number(interval[key], "+.3f") for key in ("mean", "low", "high"))
-    return mean if interval["low"] is None else f"{mean} ({low}, {high})"
-
-
-def label(line: Line) -> str:
-    return f"{line['name']} ({len(line['members'])} seeds)" if len(line["members"]) > 1 else str(line["name"])
-
-
-def ranked(lines: Sequence[Line]) -> list[Line]:
-    return sorted(lines, key=lambda line: -line["profit"]["mean"])
 
 
 def against_best(line: Line, best: str | None) -> list[str]:
@@ -98,17 +71,6 @@ def show_why(lines: Sequence[Line]) -> None:
     losses = {label(line): {term: number(share, ".1%") for term, share in line["lost_on"].items()} for line in lines}
     _show_figures("Its losses, by the score term in which it trailed the winner most", losses)
     _show_figures("The client, with this policy in the market", {label(line): client_figures(line) for line in lines})
-
-
-def client_figures(line: Line) -> dict[str, str]:
-    client = line["client"]
-    return {
-        "surplus": estimate(client["surplus"]),
-        "success": number(client["success_rate"]["mean"], ".1%"),
-        "late": number(client["late_rate"], ".1%"),
-        "efficiency": number(client["efficiency"], ".1%"),
-        "concentration": number(client["concentration"]),
-    }
 
 
 def _show_figures(title: str, figures: Mapping[str, Mapping[str, str]]) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from bidarena.cli.leaderboard import Line, client_figures, estimate, gap, label, ranked
 from bidarena.evaluation.manifest import SUMMARY_FILE, read_manifest
+from bidarena.evaluation.wording import Line, client_figures, estimate, gap, label, ranked
 from bidarena.pages import charts
 from bidarena.pages.charts import FAINT, INK, MUTED, PAPER, Chart, key, mark
 from bidarena.pages.templating import blaming, page, words

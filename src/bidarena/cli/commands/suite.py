@@ -7,6 +7,7 @@ from bidarena.cli import leaderboard
 from bidarena.cli import run_options as shared
 from bidarena.cli.options import JsonOption, SeedOption
 from bidarena.cli.terminal import print_table, say
+from bidarena.evaluation.wording import estimate, label, ranked
 
 
 def command(
@@ -39,11 +40,11 @@ def _show(result: dict[str, Any], why: bool) -> None:
     for index, line in enumerate(result["policies"]):
         if line["name"] in named:
             say()
-            say(f"{leaderboard.label(line)}, case by case", "bold")
+            say(f"{label(line)}, case by case", "bold")
             rows = [
                 [
                     case["name"],
-                    leaderboard.estimate(own["profit"]),
+                    estimate(own["profit"]),
                     case["best_baseline"],
                     *leaderboard.against_best(own, case["best_baseline"]),
                 ]
@@ -55,7 +56,7 @@ def _show(result: dict[str, Any], why: bool) -> None:
     if why:
         say()
         say(f"In the {cases[0]['name']} case:")
-        leaderboard.show_why(leaderboard.ranked(cases[0]["policies"]))
+        leaderboard.show_why(ranked(cases[0]["policies"]))
     leaderboard.footing(result, result["policies"])
     if not about["standard"]:
         say("This is not the standard result: the episodes or the seed differ.")

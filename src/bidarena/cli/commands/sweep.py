@@ -2,7 +2,7 @@ import functools
 from typing import Any
 
 from bidarena.cli import run_options as shared
-from bidarena.cli.leaderboard import estimate, footing, heading, label, number, show_why
+from bidarena.cli.leaderboard import footing, heading, show_why
 from bidarena.cli.options import (
     JsonOption,
     ScenarioOption,
@@ -12,6 +12,7 @@ from bidarena.cli.options import (
     load_scorer,
 )
 from bidarena.cli.terminal import print_table, quiet_stdout, say
+from bidarena.evaluation.wording import estimate, label, number
 
 
 def command(
