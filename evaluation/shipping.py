@@ -17,6 +17,7 @@ from bidarena.evaluation.cells import Cell, Played, play_chunk
 from bidarena.policies.scripted.catalog import ScriptPolicy
 from bidarena.policies.scripted.run import run_scripts
 from bidarena.scoring.errors import InputError
+from bidarena.scoring.user_code import installed
 
 _VERSION = importlib.metadata.version("bidarena")
 _CACHED_FUNCTION = type(functools.cache(print))
@@ -25,22 +26,13 @@ _CACHED_FUNCTION = type(functools.cache(print))
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         # A cached function pickles by its name, which a worker cannot look up in a user's file.
-        if isinstance(value, _CACHED_FUNCTION) and not _installed(sys.modules.get(value.__module__)):
+        if isinstance(value, _CACHED_FUNCTION) and not installed(sys.modules.get(value.__module__)):
             return _cached, (value.__wrapped__, value.cache_parameters())
         return super().reducer_override(value)
 
 
 def _cached(function: Any, parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
-
-
-def _installed(module: ModuleType | None) -> bool:
-    """Whether a worker can be expected to import it."""
-    if module is None or module.__name__ == "__main__":
-        return False
-    file = str(vars(module).get("__file__") or "")
-    ours = module.__name__.partition(".")[0] in ("bidarena", *sys.stdlib_module_names)
-    return ours or not file.endswith(".py") or "site-packages" in file or "dist-packages" in file
 
 
 def _neighbours(cell: Cell) -> list[ModuleType]:
@@ -60,7 +52,7 @@ def _neighbours(cell: Cell) -> list[ModuleType]:
         for name, module in list(sys.modules.items())
         if isinstance(module, ModuleType) and module.__name__ == name
     ]
-    local = [module for module in own if not _installed(module) and vars(module).get("__file__")]
+    local = [module for module in own if not installed(module) and vars(module).get("__file__")]
     return [module for module in local if folders & set(Path(str(module.__file__)).resolve().parents)]
 
 

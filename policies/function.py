@@ -50,6 +50,8 @@ class FunctionPolicy(Policy):
             return call(*arguments)
         except InputError as error:
             raise PolicyError(f"policy {self.name}: {error}") from error
+        except SystemExit as error:
+            raise PolicyError(f"policy {self.name} called exit(): return None to decline") from error
 
 
 class _FunctionPlayer:

@@ -208,7 +208,7 @@ def _run(
             returned = function(given)
         named = returned if isinstance(returned, Mapping) else {"score": returned}
         terms = {str(key): np.where(valid, np.asarray(term, float), 0.0) for key, term in named.items()}
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"scorer {name} failed: {type(error).__name__}: {error}") from error
     if not 1 <= len(terms) <= MAX_TERMS or "total" in terms:
         raise InputError(
