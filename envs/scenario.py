@@ -9,6 +9,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
 from bidarena.envs.engine.state import MAX_KINDS, MAX_PARTNER_SLOTS
 from bidarena.envs.listings import Budget, Criteria, Days, IsRange, ListedTask, Profile, Share, Slots
+from bidarena.envs.overflow import episodes_that_fit
 from bidarena.scoring.errors import InputError, unknown
 from bidarena.scoring.inputs import Input, first_repeat, read_toml, respell, spelling
 from bidarena.scoring.scorer import SCORERS, Scorer, Weights, make_scorer
@@ -135,6 +136,8 @@ class Scenario(Input):
                 raise InputError(f"{name} = {getattr(self, name)} does not fit {self.bidders} bidders: lower it")
         if self.parts[1] > self.kinds:
             raise InputError(f"parts = {list(self.parts)} needs as many kinds: raise kinds from {self.kinds}")
+        if not episodes_that_fit(self):
+            raise InputError("an episode's money could overflow its accounts: lower budget, tasks, late_fee or bond")
         self._check_listings()
         return self
 
@@ -230,7 +233,7 @@ def _override(base: Scenario, overrides: Mapping[str, Any], source: str = "") ->
     for count, listing in (("bidders", "profiles"), ("tasks", "task_list")):
         if isinstance(changes.get(count), list | tuple) and listing not in changes:  # [[bidders]] and [[tasks]]
             changes[listing] = changes.pop(count)
-        if changes.get(listing) and isinstance(changes[listing], list | tuple):
+        if isinstance(changes.get(listing), list | tuple) and changes[listing]:
             changes.setdefault(count, len(changes[listing]))
     dotted = {key.removeprefix("weights."): changes.pop(key) for key in list(changes) if key.startswith("weights.")}
     if isinstance(weights := changes.get("weights", {}), Mapping):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import TYPE_CHECKING, Any
 
+from bidarena.envs.overflow import episodes_that_fit
 from bidarena.evaluation.cells import Cell, Played, play_chunk
 from bidarena.evaluation.rows import MIN_BATCH
 from bidarena.scoring.errors import InputError
@@ -27,11 +28,12 @@ class Backlog:
         self.cell, self.gaps, self.fixed = cell, deque(gaps), chunk or (REMOTE_CHUNK if cell.remote else None)
         scenario = cell.scenario
         bids = scenario.bidders * scenario.tasks * scenario.steps_per_task
+        self.most = episodes_that_fit(scenario)
         self.least = MIN_BATCH if cell.compiled else 4
         self.size = max(COMPILED_BIDS // bids, self.least) if cell.compiled else self.least
 
     def cut(self) -> range:
-        gap, size = self.gaps.popleft(), self.fixed or min(self.size, MAX_CHUNK)
+        gap, size = self.gaps.popleft(), min(self.fixed or min(self.size, MAX_CHUNK), self.most)
         if len(gap) > size:
             self.gaps.appendleft(gap[size:])
         return gap[:size]
