@@ -17,7 +17,7 @@ from bidarena.envs.rendering import RENDER_MODES, Renderer
 from bidarena.envs.scenario import Scenario
 from bidarena.envs.seated import Seated
 from bidarena.envs.view import View, to_views
-from bidarena.scoring.errors import InputError
+from bidarena.scoring.errors import InputError, unknown
 
 
 class OneSeatMarket(gymnasium.Env[Any, Any]):
@@ -64,6 +64,8 @@ class VectorMarket(VectorEnv[Any, Any, Any]):
         seat: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
+        if autoreset_mode not in (*AutoresetMode, *(names := [mode.value for mode in AutoresetMode])):
+            raise unknown("autoreset_mode", autoreset_mode, names)
         self.batch, self.seated, self.num_envs = batch, Seated(batch, opponents, seat), batch.markets
         self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode), "render_modes": []}
         self.single_observation_space, self.single_action_space = spaces.observation_space(), spaces.action_space()

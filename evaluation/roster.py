@@ -24,6 +24,8 @@ class Roster:
 
     def entrants(self, policies: PolicyLike, groups: Groups | None = None, part: str = "entrants") -> list[Entrant]:
         """One for each distinct policy, and one for each group."""
+        if not isinstance(groups, Mapping | None):
+            raise InputError(f"groups = {groups!r:.60}: give a dict from each method's name to its policies")
         alone = [Entrant(policy.name, (policy,)) for policy in dict.fromkeys(self._add(policies))]
         self.cast[part] = [entrant.name for entrant in alone]
         grouped = [Entrant(str(name), tuple(dict.fromkeys(self._add(each)))) for name, each in (groups or {}).items()]

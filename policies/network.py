@@ -135,7 +135,7 @@ def _from_arrays(arrays: Mapping[str, Any], name: str) -> NetworkPolicy:
 
 
 def _floats(arrays: Mapping[str, Any], name: str) -> Floats:
-    array = np.ascontiguousarray(arrays[name], np.float32)
+    array = arrays[name].astype(np.float32, order="C", casting="same_kind")
     if not np.isfinite(array).all():
         raise InputError(f"{name} holds NaN or infinity")
     return array

@@ -81,11 +81,11 @@ def score(
 ) -> dict[str, Any]:
     """Rank the document's bids. `scorer` and `seed` (for ties) override the document's own."""
     given = Document.parse(document)
-    if seed is not None and seed < 0:
-        raise InputError(f"seed = {seed}: give a whole number from 0")
-    chosen = make_scorer(scorer or given.scorer).weighted(given.weights)
+    if seed is not None:
+        given = Document.parse({**dict(given), "seed": seed})
+    chosen = make_scorer(given.scorer if scorer is None else scorer).weighted(given.weights)
     _check_needs(given, chosen)
-    bids = _entries(given, given.seed if seed is None else seed)
+    bids = _entries(given)
     chosen.apply(bids, round(given.task.budget_usd * 100), given.task.deadline_days or np.nan)
     rank_bids(bids)
     report, names = decision_report(chosen, bids), [bid.freelancer_id for bid in given.bids]
@@ -123,10 +123,10 @@ def _fault(given: Document, bid: ScoredBid) -> str:
     return "no free capacity" if bid.capacity == 0 else ""
 
 
-def _entries(given: Document, seed: int) -> Any:
+def _entries(given: Document) -> Any:
     entries = np.zeros(len(given.bids), ENTRY)
     by_name = np.argsort([bid.freelancer_id for bid in given.bids])  # the order in the file never decides a tie
-    entries["tiebreak"][by_name] = np.random.default_rng(seed).permutation(len(entries))
+    entries["tiebreak"][by_name] = np.random.default_rng(given.seed).permutation(len(entries))
     for each, bid in zip(entries, given.bids, strict=True):
         each.valid = not _fault(given, bid)
         each.price = round(bid.price_usd * 100)

@@ -2,6 +2,7 @@
 
 import difflib
 import importlib.util
+import textwrap
 from collections.abc import Iterable
 
 
@@ -21,7 +22,8 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, with the nearest one suggested."""
     names = list(choices)
     nearest = difflib.get_close_matches(str(name)[:80].lower(), names, n=1)
-    remedy = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    listed = textwrap.shorten(", ".join(names), 300, placeholder=" ...")
+    remedy = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {listed}"
     return InputError(f"unknown {what} {name!r:.80}: {remedy}")
 
 

@@ -103,7 +103,8 @@ def read_json(path: str | Path) -> Any:
 
 
 def read_toml(path: str | Path) -> dict[str, Any]:
-    text = read_text(path)
+    if not (text := read_text(path)).strip():
+        raise InputError(f"{path} is empty: write its settings, and save it")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -1,6 +1,7 @@
 """The command line. Each module in `commands` holds one command, and imports the engine only when it runs."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from typing import Annotated
@@ -32,8 +33,10 @@ def _top(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has ± or a bidder's name
     try:
         app(arguments, prog_name="bidarena")
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

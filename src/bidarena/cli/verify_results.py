@@ -1,7 +1,6 @@
 """`bidarena verify DIR`."""
 
 from pathlib import Path
-from typing import Any
 
 import typer
 
@@ -9,14 +8,14 @@ from bidarena.cli.options import load_scorer
 from bidarena.cli.terminal import print_json, progress_bar, quiet_stdout, say
 
 
-def verify_results(path: Path, policies: list[str], scorer: Any, workers: int, as_json: bool) -> None:
-    """`scorer` is a user's function, or `FILE.py:NAME`; for a sweep of several, those joined by commas."""
+def verify_results(path: Path, policies: list[str], scorer: str | None, workers: int, as_json: bool) -> None:
+    """`scorer` is `FILE.py:NAME`; for a sweep of several, those joined by commas."""
     from bidarena.evaluation.verify import verify_folder
     from bidarena.policies.lookup import split_policies
 
-    named = scorer.split(",") if isinstance(scorer, str) else [scorer] if scorer else []
+    named = scorer.split(",") if scorer else []
     with quiet_stdout(), progress_bar("verify") as progress:
-        specs = [spec for each in policies or [] for spec in split_policies(each)]
+        specs = [spec for each in policies for spec in split_policies(each)]
         result = verify_folder(path, specs, [load_scorer(each) for each in named], workers, progress)
     if as_json:
         print_json(result)

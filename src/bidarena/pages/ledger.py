@@ -90,6 +90,8 @@ class _Reader:
 
 
 def ledger_page(path: Path, tasks: tuple[int, int] | None) -> str:
+    if tasks is not None and not (isinstance(tasks, tuple | list) and len(tasks) == 2):
+        raise InputError(f"tasks = {tasks!r:.40}: give the first and the last, as in (1, 100)")
     first, last = tasks or (1, MAX_TASKS)
     first = whole_number("the first task", first, 1, MAX_TASKS)
     reader, episodes = _Reader(range(first - 1, whole_number("the last task", last, first, MAX_TASKS))), []
