@@ -58,16 +58,29 @@ STEPS = {"ppo": 10_000_000, "a2c": 10_000_000, "sac": 300_000, "td3": 300_000}
 # Noise shifts the best bid, so a policy that starts near it, or seeks an equilibrium, explores less.
 AFTER_IMITATION = {"learning_rate": 1e-3, "noise": 0.05, "final_noise": 0.02, "gae_lambda": 0.85, "twins": 8}
 AFTER_IMITATION |= {"envs": 512, "batch_size": 2048}
-SELF_PLAY = {"noise": 0.05, "final_noise": 0.025, "twins": 16, "final_rate": 0.0}
+
+
+def _self_play(steps: int) -> dict[str, Any]:
+    """Near an equilibrium profit is flat, so a long run takes small steps that average out the noise.
+
+    A short one needs larger steps and more noise to get there at all.
+    """
+    haste = STEPS["ppo"] / steps
+    rate, noise = min(5e-4 * haste**0.75, 3e-3), min(0.05 * max(haste, 1) ** 0.3, 0.135)
+    return {
+        "learning_rate": round(rate, 6),
+        "noise": round(noise, 3),
+        "final_noise": 0.025,
+        "twins": 16,
+        "final_rate": 0,
+    }
 
 
 def make_recipe(settings: "Settings", imitates: bool, given: Mapping[str, Any]) -> Recipe:
     algorithm = settings.algorithm
     defaults = dict(RECIPES[algorithm])
     if "twins" in defaults and (imitates or settings.mode == "self_play"):
-        # Near an equilibrium profit is flat, so a long run of self-play takes small steps that average out the noise.
-        gentle = {"learning_rate": round(min(3e-3, 5e-4 * (STEPS["ppo"] / settings.steps) ** 0.75), 6)}
-        changes = AFTER_IMITATION if imitates else SELF_PLAY | gentle
+        changes = AFTER_IMITATION if imitates else _self_play(settings.steps)
         defaults |= {name: value for name, value in changes.items() if name != "batch_size" or name in defaults}
     recipe = Recipe.parse({**defaults, **respell(given)}, "hyperparameters")
     for name, value in recipe:
