@@ -76,9 +76,8 @@ class LLMPolicy(Policy):
         return functools.partial(self._play, Desk(batch, seats, Prompter(batch.scenario, self.options)))
 
     def _play(self, desk: Desk, turn: Turn) -> None:
-        for decision in self.model.each(
-            self._decide, desk.decisions(turn)
-        ):  # in seat order, whichever reply came first
+        """Bids are made in seat order, whichever reply came first."""
+        for decision in self.model.each(self._decide, desk.decisions(turn)):
             decision.commit(turn)
 
     def _decide(self, decision: Decision) -> Decision:
