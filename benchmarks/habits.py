@@ -42,7 +42,7 @@ def habits(case, policy):
 
 
 if __name__ == "__main__":
-    print("| Case | Policy | Wins the first task | Margin | Jobs under break-even | Overclaim | ETA ÷ days needed | Effort |")
+    print("| Case | Policy | Wins task 1 | Margin | Under break-even | Overclaim | ETA ÷ days needed | Effort |")
     print("|---" * 8 + "|")
     for name, case in CASES.items():
         for policy in ("champion", "expert"):

@@ -3,8 +3,8 @@
 import numpy as np
 
 import bidarena
-from bidarena.cli.leaderboard import estimate
 from bidarena.envs.engine.state import PLANS
+from bidarena.evaluation.wording import estimate
 from bidarena.scoring.entry import POINT
 
 EPISODES = 10_000

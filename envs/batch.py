@@ -250,7 +250,7 @@ def as_actions(actions: ArrayLike, shape: tuple[int, ...], name: str = "actions"
     try:
         narrow = isinstance(actions, np.ndarray) and actions.dtype == np.float32
         array = np.ascontiguousarray(actions, np.float32 if narrow else np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be numbers of shape {shape}: {error}") from None
     if array.shape != shape:
         raise InputError(f"{name} of shape {np.shape(actions)}: give shape {shape}, ending in {', '.join(ACTIONS)}")

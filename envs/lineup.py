@@ -79,6 +79,9 @@ class Lineup:
     """Policies at the seats of a batch. `seating[market, seat]` indexes `policies`; it defaults to taking turns."""
 
     def __init__(self, batch: BatchMarket, policies: Sequence[Policy], seating: Any = None) -> None:
+        for policy in policies:
+            if not isinstance(policy, Policy):
+                raise InputError(f"{policy!r:.60} is not a Policy: pass it through bidarena.make_policy")
         if seating is None:
             check_fit(len(policies), batch.bidders, "policies")
             seating = np.tile(np.arange(batch.bidders) % len(policies), (batch.markets, 1))

@@ -57,7 +57,7 @@ class ParallelMarket(ParallelEnv):
         try:
             rows = np.array([[actions[agent] for agent in agents]], np.float64)
             sound = len(actions) == len(agents) and rows.shape == (1, len(agents), len(ACTIONS))
-        except (LookupError, TypeError, ValueError):
+        except (LookupError, TypeError, ValueError, OverflowError):
             sound = False
         if not sound:
             self._name_fault(actions)

@@ -1,5 +1,6 @@
 """How rules are compiled: `@rule` for the functions, `@kernel` for entry points, `record` for their data."""
 
+import contextlib
 import functools
 import hashlib
 import sys
@@ -45,7 +46,10 @@ def kernel(function: F) -> F:
     # every folder that it reaches goes into that name, and an edit anywhere in them misses the cache.
     digests = sorted(_digest(folder) for folder in _folders(function))
     function.__qualname__ += "_" + hashlib.sha256(b"".join(digests)).hexdigest()[:16]
-    return cast(F, numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # no folder can be written, so each run compiles
+        compiled.enable_caching()
+    return cast(F, compiled)
 
 
 def _folders(function: Callable[..., Any]) -> set[Path]:

@@ -164,6 +164,7 @@ def test_state_is_in_its_space_in_every_phase_and_after_the_end():
         (lambda actions: {**actions, "bidder_3": [np.inf, 0, 0, 0, 0]}, "bidder_3's price action is inf"),
         (lambda actions: {**actions, "bidder_1": [0, 0]}, r"bidder_1's action of shape \(2,\)"),
         (lambda actions: {**actions, "bidder_1": "cheap"}, "bidder_1's action must be numbers"),
+        (lambda actions: {**actions, "bidder_1": [10**400] * 5}, "bidder_1's action must be numbers"),
         (lambda actions: {**actions, "bidder_1": None}, "bidder_1's action"),
         (lambda actions: {**actions, "bidder_9": ZERO}, "unknown agent 'bidder_9'"),
         (lambda actions: dict(list(actions.items())[1:]), "bidder_0 has no action"),

@@ -140,6 +140,11 @@ def test_bad_name_is_refused(spec, complaint):
         make_policy(spec)
 
 
+def test_lineup_refuses_a_name():
+    with pytest.raises(InputError, match="make_policy"):
+        bidarena.Lineup(bidarena.BatchMarket(), ["expert"])
+
+
 def test_commas_part_policies_but_not_their_parameters():
     names = [policy.name for policy in make_policies("markup:margin=0.2,effort=0.6, Expert")]
     assert names == ["markup:margin=0.2,effort=0.6", "Expert"]

@@ -10,9 +10,8 @@ from filelock import FileLock, Timeout
 from bidarena.policies.network import POLICY_FILE, NetworkPolicy, load_network
 from bidarena.scoring.errors import InputError
 from bidarena.scoring.files import make_new_folder, write_atomically, write_json
-from bidarena.scoring.inputs import read_json
 from bidarena.training.learner import Learner
-from bidarena.training.settings import FORMAT, FORMAT_VERSION, RUN_FILE, Settings
+from bidarena.training.settings import FORMAT, FORMAT_VERSION, RUN_FILE, Settings, read_run
 
 CHECKPOINT_FILE = "checkpoint.pt"
 
@@ -22,9 +21,7 @@ def check_folder(path: Path, settings: Settings, resume: bool) -> None:
     if not (resume and (path / RUN_FILE).exists()):
         make_new_folder(path)
         return
-    stored = read_json(path / RUN_FILE)
-    if not isinstance(stored, dict) or (stored.get("format"), stored.get("version")) != (FORMAT, FORMAT_VERSION):
-        raise InputError(f"{path / RUN_FILE} is not a {FORMAT} of version {FORMAT_VERSION}: choose another --out")
+    stored = read_run(path / RUN_FILE)
     before, now = _flat(stored.get("settings")), _flat(settings.model_dump(mode="json"))
     for key in sorted(before.keys() | now.keys()):
         if before.get(key) != now.get(key):
@@ -53,7 +50,7 @@ class RunFolder:
         except Timeout:
             raise InputError(f"another process is training into {self.path}: wait for it, or stop it") from None
         if (self.path / RUN_FILE).exists():
-            stored = read_json(self.path / RUN_FILE)
+            stored = read_run(self.path / RUN_FILE)
             self.record = stored if stored.get("finished") else self.record
         else:
             self.write_record()

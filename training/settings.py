@@ -1,12 +1,13 @@
 """What a training run is asked to do, and each algorithm's recipe."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue
 
 from bidarena.scoring.errors import InputError
-from bidarena.scoring.inputs import Input, respell
+from bidarena.scoring.inputs import Input, read_json, respell
 
 RUN_FILE, FORMAT, FORMAT_VERSION = "run.json", "bidarena-run", 1
 
@@ -87,6 +88,13 @@ def make_recipe(settings: "Settings", imitates: bool, given: Mapping[str, Any]) 
         if Recipe.model_fields[name].default is None and (value is None) == (name in defaults):
             raise InputError(f"hyperparameters: {name} = {value} does not apply to {algorithm}: drop it")
     return recipe
+
+
+def read_run(file: Path) -> dict[str, Any]:
+    stored = read_json(file)
+    if not isinstance(stored, dict) or (stored.get("format"), stored.get("version")) != (FORMAT, FORMAT_VERSION):
+        raise InputError(f"{file} is not a {FORMAT} of version {FORMAT_VERSION}: upgrade bidarena if it is newer")
+    return stored
 
 
 class Settings(Input):

@@ -11,9 +11,8 @@ from bidarena.pages.charts import INK, MUTED, Chart, key, mark
 from bidarena.pages.learned_bids import bid_chart
 from bidarena.pages.templating import blaming, page
 from bidarena.scoring.errors import InputError
-from bidarena.scoring.inputs import read_json
 from bidarena.scoring.text import printable
-from bidarena.training.settings import FORMAT, FORMAT_VERSION, RUN_FILE
+from bidarena.training.settings import RUN_FILE, read_run
 
 BASELINES_DRAWN = 4
 _STEPS = {"label": "Training steps", "tickFormat": "~s"}
@@ -60,16 +59,7 @@ def read_runs(paths: Sequence[Path]) -> list[Run]:
                 if len(paths) > 1
                 else f"{path} holds no results: name a folder that train, eval, tournament, suite or sweep wrote"
             )
-        for file in files:
-            stored = read_json(file)
-            if not isinstance(stored, dict) or (stored.get("format"), stored.get("version")) != (
-                FORMAT,
-                FORMAT_VERSION,
-            ):
-                raise InputError(
-                    f"{file} is not a {FORMAT} of version {FORMAT_VERSION}: upgrade bidarena if it is newer"
-                )
-            runs.append(Run(file.parent.resolve().name, file.parent, stored))
+        runs += [Run(file.parent.resolve().name, file.parent, read_run(file)) for file in files]
     distinct = len({run.name for run in runs}) == len(runs)
     return runs if distinct else [run._replace(name=str(run.folder)) for run in runs]
 
