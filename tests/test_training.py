@@ -29,7 +29,7 @@ def one_thread():
     torch.set_num_threads(1)
 
 
-@pytest.mark.parametrize(("algorithm", "steps"), [("ppo", 60_000), ("a2c", 150_000), ("sac", 12_000), ("td3", 16_000)])
+@pytest.mark.parametrize(("algorithm", "steps"), [("ppo", 60_000), ("a2c", 150_000), ("sac", 12_000), ("td3", 40_000)])
 def test_each_algorithm_learns_and_exports(tmp_path, algorithm, steps):
     bidarena.train(tmp_path, algorithm=algorithm, steps=steps, imitate=None, **AT_COST)
     learned, best = (play(policy, **AT_COST)[0] for policy in (tmp_path, "equilibrium"))

@@ -26,6 +26,8 @@ from bidarena.training.vec_env import MarketVecEnv
 MODELS: dict[str, Any] = {"ppo": PPO, "a2c": A2C, "sac": SAC, "td3": TD3}
 USUAL_EPISODE, LONGEST_ROLLOUT = 36, 400  # steps
 MAX_SEATS = 100_000
+CRITIC_ALONE, ACTOR_RATE = 0.2, 0.2  # SAC and TD3: the share of the run, and of the learning rate
+TARGET_NOISE = 0.05  # TD3's usual 0.2 would value far worse bids than the actor makes
 
 
 class Learner:
@@ -64,6 +66,9 @@ class Learner:
             self.model.policy.log_std.requires_grad_(not recipe.final_noise)
         else:
             _start_at_the_anchors(self.model)
+            self.model.actor.optimizer.register_step_pre_hook(self._hold_actor_back)
+            if settings.algorithm == "td3":
+                self.model.target_policy_noise = TARGET_NOISE
             self.model.action_noise = _Noise(recipe.noise, self.practice.count) if recipe.noise else None
 
     def _practice(self, scenario: Scenario, opponents: Sequence[Policy], rollout: int, parts: int) -> Practice:
@@ -77,6 +82,10 @@ class Learner:
         if settings.mode == "league":
             return League(batch, opponents, twins)
         return Practice(batch, None if settings.mode == "self_play" else opponents, twins)
+
+    def _hold_actor_back(self, optimizer: torch.optim.Optimizer, *_: Any) -> None:
+        """An actor that follows an untrained critic soon stops bidding, and then sees no more awards to learn from."""
+        optimizer.param_groups[0]["lr"] = self.model.lr_schedule(1) * ACTOR_RATE * (self.done > CRITIC_ALONE)
 
     @property
     def done(self) -> float:
