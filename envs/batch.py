@@ -173,8 +173,9 @@ class BatchMarket:
     def views(self, seats: Seats) -> NDArray[Any]:
         """What each of `seats` knows, as records in dollars and days."""
         self._check_started()
-        views = np.empty(len(seats), VIEW)
-        describe_seats(self.tables.rules, self.market_records, self.bidder_records, self.jobs, seats, views)
+        words = np.zeros((len(seats), VIEW.itemsize // 8))
+        views = words.reshape(-1).view(VIEW)
+        describe_seats(self.tables.rules, self.market_records, self.bidder_records, self.jobs, seats, views, words)
         return views
 
     def encode(self, seats: Seats, offers: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int8]]:

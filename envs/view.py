@@ -15,7 +15,6 @@ from bidarena.envs.engine.state import PLANS
 from bidarena.scoring.errors import InputError, unknown
 
 MAX_NOTE = 2000
-_DOLLARS = [name for name, feature in FEATURES.items() if feature.unit == "dollars"]
 DECLINE = Offer(math.nan, math.nan, math.nan, DEFAULT_EFFORT, 0)
 
 if TYPE_CHECKING:
@@ -54,16 +53,8 @@ class NoBid(NamedTuple):
     failure: str = ""
 
 
-def to_cents(records: NDArray[Any]) -> NDArray[Any]:
-    """Round the money in view records, in place."""
-    for name in _DOLLARS:
-        column = records[name]
-        column.round(2, out=column)
-    return records
-
-
 def to_views(records: NDArray[Any]) -> list[View]:
-    return [tuple.__new__(View, row) for row in to_cents(records).tolist()]  # type: ignore[type-var]
+    return [tuple.__new__(View, row) for row in records.tolist()]  # type: ignore[type-var]
 
 
 def to_offer(bid: Any) -> Offer:

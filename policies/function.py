@@ -15,9 +15,11 @@ from bidarena.envs.engine.actions import ACTIONS
 from bidarena.envs.engine.state import PLANS
 from bidarena.envs.lineup import Player, Policy, Remark, Turn
 from bidarena.envs.scenario import Scenario
-from bidarena.envs.view import Bid, NoBid, View, note_of, to_cents, to_offer, to_views
+from bidarena.envs.view import Bid, NoBid, View, note_of, to_offer, to_views
 from bidarena.scoring.errors import InputError, PolicyError
 from bidarena.scoring.user_code import code_hash
+
+BLOCK = 256  # views made at a time: many more would keep the garbage collector busy
 
 
 class FunctionPolicy(Policy):
@@ -63,20 +65,25 @@ class _FunctionPlayer:
         self.policy.guard(self._play, turn)
 
     def _play(self, turn: Turn) -> None:
-        rows = turn.pending[self.seats].nonzero()[0]
-        if self.remembers:
-            seen = to_views(turn.batch.views(self.seats))
-            for bidder, view in zip(self.bidders, seen, strict=True):
-                bidder.observe(view)
-            views = [seen[row] for row in rows]
-        else:
-            views = to_views(turn.batch.views(self.seats[rows])) if len(rows) else []
+        for first in range(0, len(self.seats), BLOCK):
+            seats = self.seats[first : first + BLOCK]
+            rows = turn.pending[seats].nonzero()[0]
+            if self.remembers:
+                seen = to_views(turn.batch.views(seats))
+                for bidder, view in zip(self.bidders[first : first + BLOCK], seen, strict=True):
+                    bidder.observe(view)
+                self._answer(turn, first + rows, [seen[row] for row in rows])
+            elif len(rows):
+                self._answer(turn, first + rows, to_views(turn.batch.views(seats[rows])))
+
+    def _answer(self, turn: Turn, rows: Seats, views: list[View]) -> None:
         # A ledger commits each bid as soon as it is made; otherwise all are encoded at once.
-        group = 1 if turn.on_answer else max(len(rows), 1)
+        group = 1 if turn.on_answer else BLOCK
         for first in range(0, len(rows), group):
             some = rows[first : first + group]
             pairs = zip(some.tolist(), views[first : first + group], strict=True)
-            turn.offer(self.seats[some], np.array([self._ask(turn, row, view) for row, view in pairs], float))
+            terms = [term for row, view in pairs for term in self._ask(turn, row, view)]
+            turn.offer(self.seats[some], np.array(terms, float).reshape(len(some), -1))
 
     def _ask(self, turn: Turn, row: int, view: View) -> Any:
         bidder = self.bidders[row]
@@ -103,7 +110,7 @@ class _BatchedPlayer:
     def __call__(self, turn: Turn) -> None:
         seats = self.seats[turn.pending[self.seats]]
         if len(seats):
-            turn.offer(seats, self.policy.guard(self._offers, to_cents(turn.batch.views(seats))))
+            turn.offer(seats, self.policy.guard(self._offers, turn.batch.views(seats)))
 
     def _offers(self, records: Any) -> Any:
         bid = self.policy.code(View(*(records[name] for name in records.dtype.names)))

@@ -110,3 +110,4 @@ FEATURES: dict[str, Feature] = {name: hint.__metadata__[0] for name, hint in _HI
 OBSERVED = tuple(Observed.__annotations__)
 OBSERVATION = np.dtype((Record, [(name, "f4") for name in OBSERVED]))
 VIEW = np.dtype((Record, np.dtype([(name, hint.__origin__) for name, hint in _HINTS.items()], align=True)))
+DOLLAR_WORDS = tuple(VIEW.fields[name][1] // 8 for name, each in FEATURES.items() if each.unit == "dollars")  # type: ignore[index]

@@ -3,6 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bidarena.envs.engine import actions
 from bidarena.envs.engine.actions import (
     Span,
@@ -15,6 +17,7 @@ from bidarena.envs.engine.actions import (
     price_action,
 )
 from bidarena.envs.engine.draws import subkey
+from bidarena.envs.engine.features import DOLLAR_WORDS
 from bidarena.envs.engine.observe import describe, observation_scale, observe
 from bidarena.envs.engine.quote import break_even, quote, tenths, thousandths, usual_eta
 from bidarena.envs.engine.rules import DEFAULT_EFFORT, Rules
@@ -79,10 +82,13 @@ def encode_offers(rules: Any, markets: Any, bidders: Any, seats: Any, offers: An
 
 
 @kernel
-def describe_seats(rules: Any, markets: Any, bidders: Any, jobs: Any, seats: Any, views: Any) -> None:
+def describe_seats(rules: Any, markets: Any, bidders: Any, jobs: Any, seats: Any, views: Any, words: Any) -> None:
+    """`words` is the memory of `views` as floats, through which the money is rounded to the cent."""
     for row in range(len(seats)):
         index, seat = divmod(seats[row], bidders.shape[1])
         describe(rules[0], markets[index], bidders[index, seat], jobs[index], seat, views[row])
+        for word in DOLLAR_WORDS:
+            words[row, word] = np.rint(words[row, word] * 100) / 100
 
 
 @kernel
