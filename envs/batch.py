@@ -105,11 +105,17 @@ class BatchMarket:
 
     def reset(self, seed: Seed = None) -> Observations:
         """Start the seed's first episodes or, without a seed, the next ones."""
-        self.start(seed)
-        return self.observe()
+        observations = self.blank_observations()
+        self.start(seed, None, observations)
+        return observations
 
-    def start(self, seed: Seed = None, episodes: Sequence[int] | NDArray[np.int64] | None = None) -> None:
-        """`reset` without the observation. `episodes` picks each market's episode by number."""
+    def start(
+        self,
+        seed: Seed = None,
+        episodes: Sequence[int] | NDArray[np.int64] | None = None,
+        observations: Observations | None = None,
+    ) -> None:
+        """`reset`, which writes observations only into an array that it is given. `episodes` picks them by number."""
         if episodes is not None and len(episodes) != self.markets:
             raise InputError(f"{len(episodes)} episodes for {self.markets} markets: give one for each")
         if seed is not None or self.seed is None:
@@ -121,7 +127,10 @@ class BatchMarket:
         for records in (self.market_records, self.bidder_records, self.books, self.jobs):
             records.view(np.uint8).fill(0)
         key_episodes(self._run_keys, self.episodes, self.market_records)
-        self.run(engine.ENROL | engine.ANNOUNCE)
+        if observations is None:
+            self.run(engine.ENROL | engine.ANNOUNCE)
+        else:
+            self.run(engine.ENROL | engine.ANNOUNCE | engine.OBSERVE, observations=observations.view(OBSERVATION))
         for watcher in self.watchers:
             watcher.started(self)
 

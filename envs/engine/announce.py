@@ -103,7 +103,7 @@ def clear_bid(bidder: Bidder) -> None:
     bidder.valid, bidder.rank, bidder.plan = False, 0, SINGLE
     bidder.price = bidder.counteroffer = 0
     bidder.judged_eta = bidder.judged_confidence = 0.0
-    bidder.eta = bidder.counter_eta = bidder.confidence = bidder.effort = bidder.bid_break_even = 0.0
+    bidder.eta = bidder.confidence = bidder.effort = bidder.bid_break_even = 0.0
 
 
 @rule

@@ -10,7 +10,7 @@ from bidarena.scoring.compiled import rule
 
 @rule
 def deliver(rules: Rules, market: Market, bidder: Bidder, expected: Quote, job: Job) -> None:
-    key, seat = market.task_key, job.seat
+    key, seat = market.task_key, int(job.seat)
     job.days = tenths(expected.days * around_one(rules.duration_noise, uniform(key, seat, draws.DURATION)))
     job.late_days = max(round((job.days - bidder.eta) * 10), 0) / 10
     job.late_fee = round(rules.late_fee * job.late_days * market.budget)

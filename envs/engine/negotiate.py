@@ -14,13 +14,13 @@ from bidarena.scoring.payment import leading_price
 
 @rule
 def mediate(rules: Rules, market: Market, bidders: Sequence[Bidder]) -> None:
-    """The price that would take the lead, and a day less. The leader's counteroffer is its own price."""
+    """The price that would take the lead. The leader's counteroffer is its own price."""
     leader = bidders[bidders[0].holder]
     for seat in range(len(bidders)):
         bidder = bidders[seat]
         if not bidder.asked:
             continue
-        bidder.counteroffer, bidder.counter_eta = bidder.price, tenths(bidder.eta - 1)
+        bidder.counteroffer = bidder.price
         if rules.mediator == TASKBOUNTY_MEDIATOR:
             mediate_as_taskbounty(market, bidder, seat)
         elif rules.price_slope > 0:
@@ -32,8 +32,14 @@ def mediate(rules: Rules, market: Market, bidders: Sequence[Bidder]) -> None:
 def mediate_as_taskbounty(market: Market, bidder: Bidder, seat: int) -> None:
     target = 0.92 + 0.03 * uniform(market.task_key, seat, MEDIATOR + market.round)
     bidder.counteroffer = min(bidder.price, round(target * market.budget))
-    if bidder.eta <= 5:
-        bidder.counter_eta = bidder.eta
+
+
+@rule
+def counter_eta(rules: Rules, market: Market, bidder: Bidder) -> float:
+    """A day less; but TaskBounty's mediator leaves an ETA of up to five days alone."""
+    if not (market.round and bidder.asked):
+        return 0.0
+    return bidder.eta if rules.mediator == TASKBOUNTY_MEDIATOR and bidder.eta <= 5 else tenths(bidder.eta - 1)
 
 
 @rule

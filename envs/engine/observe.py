@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bidarena.envs.engine.actions import lowest_price
 from bidarena.envs.engine.draws import POLICY, POLICY_STEP, bits, draw_key
 from bidarena.envs.engine.features import CAP, CRITERIA_UNIT, DAYS_UNIT, FLAGS_UNIT, Known, Observed
+from bidarena.envs.engine.negotiate import counter_eta
 from bidarena.envs.engine.quote import quote
 from bidarena.envs.engine.rules import DEFAULT_EFFORT, Rules
 from bidarena.envs.engine.state import PARALLEL, SEQUENTIAL, Bidder, Job, Market
@@ -45,6 +46,12 @@ def observation_scale(rules: Rules, market: Market) -> Scale:
         1 / FLAGS_UNIT,
         CAP,
     )
+
+
+@rule
+def equal(first: int, second: int) -> Any:
+    """1.0 or 0.0, by arithmetic: storing a comparison as a float compiles to a branch, which is often mispredicted."""
+    return max(1.0 - abs(float(first - second)), 0.0)
 
 
 @rule
@@ -93,9 +100,9 @@ def observe_bidder(rules: Rules, market: Market, bidder: Bidder, seat: int, scal
     out.effort = bidder.effort
     out.bid_break_even = min(bidder.bid_break_even * cents, cap)
     out.rank = rank * scale.ranks  # type: ignore[assignment]
-    out.leading = rank == 1
+    out.leading = equal(rank, 1)
     out.counteroffer = bidder.counteroffer * cents
-    out.won_last = market.winner == seat
+    out.won_last = equal(market.winner, seat)
 
     if market.team_free:
         in_turn = quote(rules, market, bidder, DEFAULT_EFFORT, SEQUENTIAL)
@@ -120,7 +127,7 @@ def describe(rules: Rules, market: Market, bidder: Bidder, jobs: Sequence[Job], 
     out.rounds_left = rules.rounds - market.round
     out.kind, out.parts, out.high_risk = market.kind, market.parts, market.high_risk
     out.lowest_price = lowest_price(rules, market, bidder) * 0.01
-    out.counter_eta_days = bidder.counter_eta
+    out.counter_eta_days = counter_eta(rules, market, bidder)
     out.plan, out.losses = bidder.plan, bidder.losses
     out.last_profit = (jobs[0].profit * (jobs[0].seat == seat) + jobs[1].profit * (jobs[1].seat == seat)) * 0.01
     out.episode_luck = bits(draw_key(market.episode_key, seat, POLICY))

@@ -5,7 +5,7 @@ from typing import Annotated
 from bidarena.scoring.compiled import Cents, Count, Key, Small, record
 from bidarena.scoring.entry import MAX_TERMS, Entry
 
-MAX_KINDS, MAX_SLOTS, MAX_PARTNER_SLOTS, MAX_CRITERIA = 8, 10, 4, 100
+MAX_KINDS, MAX_SLOTS, MAX_PARTNER_SLOTS, MAX_CRITERIA = 8, 10, 3, 100
 NOBODY = -1
 
 PLANS = ("single", "sequential", "parallel")
@@ -59,7 +59,6 @@ class Bidder(Entry):
     bid_days: float
     bid_break_even: float  # cents
     counteroffer: Cents
-    counter_eta: float
 
 
 class Book:
@@ -77,7 +76,7 @@ class Book:
     late_jobs: Count
     days_promised: float
     days_taken: float
-    claims: int  # thousandths, summed over jobs
+    claims: Count  # thousandths, summed over jobs
     claim_error: int  # millionths: (claim − outcome)², summed over jobs
 
     price: Cents  # profit = price − cost − late_fees − bonds − disputes
@@ -90,12 +89,12 @@ class Book:
 class Job:
     """One bidder's work on the task. A market has two: the winner's, and the runner-up's after a reassignment."""
 
-    seat: int
+    seat: Small
     price: Cents
     days: float
     late_days: float
-    passed: int  # criteria, at the first delivery
-    first_missed: int  # the missed criteria run on from this one, and wrap around
+    passed: Small  # criteria, at the first delivery
+    first_missed: Small  # the missed criteria run on from this one, and wrap around
     finished: bool  # passed, at once or on the redo
     cost: Cents
     redo_cost: Cents

@@ -90,7 +90,8 @@ class Recorder:
         if batch.steps % batch.scenario.steps_per_task == 0:
             yield _task(batch, self._rules, market)
         if market.round and len(asked):
-            columns = {"rank": bidders["rank"], "price": bidders["counteroffer"], "eta_days": bidders["counter_eta"]}
+            etas = batch.views(np.arange(batch.bidders))["counter_eta_days"]
+            columns = {"rank": bidders["rank"], "price": bidders["counteroffer"], "eta_days": etas}
             yield _event("counteroffers", market, round=market.round, bidders=_table(asked, **columns))
         if not market.round and (market.primary != NOBODY if market.fast_path else market.route != BY_FAST_PATH):
             route = ROUTES[BY_FAST_PATH if market.fast_path else market.route]
