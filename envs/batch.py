@@ -84,7 +84,7 @@ class BatchMarket:
             "threads", min(processors(), MAX_THREADS) if threads is None else threads, 1, MAX_THREADS
         )
         self.threads = max(1, min(threads, self.markets * self.bidders // SEATS_PER_THREAD))
-        self.episode_steps = self.scenario.tasks * self.scenario.steps_per_task
+        self.episode_steps = self.scenario.episode_steps
         self.watchers: list[Watcher] = []
 
         self.seed: Any = None
@@ -242,7 +242,7 @@ class BatchMarket:
 
     def check_running(self) -> None:
         self._check_started()
-        if self.steps == self.episode_steps:
+        if self.over:
             raise InputError("step after the end of the episode: call reset() first")
 
     def _checked(self, actions: ArrayLike) -> NDArray[np.float64]:

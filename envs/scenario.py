@@ -174,6 +174,10 @@ class Scenario(Input):
         return (self.routing == "auto") + 1 + self.rounds
 
     @property
+    def episode_steps(self) -> int:
+        return self.tasks * self.steps_per_task
+
+    @property
     def bidder_names(self) -> list[str]:
         names = [profile.name for profile in self.profiles] + [None] * self.bidders
         return [names[seat] or f"bidder_{seat}" for seat in range(self.bidders)]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bidarena.envs.batch import BatchMarket
+from bidarena.envs.engine.settle import net_profit
 from bidarena.envs.lineup import Lineup, Policy
 from bidarena.envs.scenario import Scenario
 from bidarena.evaluation.field import Field
@@ -71,7 +72,7 @@ def collect(markets: Any, bidders: Any, books: Any, episodes: Any, seats: Any, r
         row, market, seat = rows[index], markets[index], seats[index] - index * bidders.shape[1]
         bidder, book = bidders[index, seat], books[index, seat]
         row.episode, row.seat = episodes[index], seat
-        row.profit_cents = book.price - book.cost - book.late_fees - book.bonds - book.disputes
+        row.profit_cents = net_profit(book)
         row.price_cents, row.cost_cents, row.late_fees_cents = book.price, book.cost, book.late_fees
         row.bonds_cents, row.disputes_cents = book.bonds, book.disputes
         row.wins, row.losses = bidder.wins, bidder.losses

@@ -210,7 +210,7 @@ def _announce_calls(cells: Sequence[Cell]) -> None:
     """Tell each policy that calls a server the most decisions that it may be asked for."""
     decisions: Counter[Any] = Counter()
     for cell in cells:
-        steps, rivals = cell.episodes * cell.scenario.tasks * cell.scenario.steps_per_task, cell.scenario.bidders - 1
+        steps, rivals = cell.episodes * cell.scenario.episode_steps, cell.scenario.bidders - 1
         decisions[cell.policy] += steps
         turns = 1 if cell.field.drawn else len(cell.field.entrants)
         for policy, times in Counter(cell.field.policies).items():

@@ -27,7 +27,7 @@ class Backlog:
     def __init__(self, cell: Cell, gaps: Sequence[range], chunk: int | None) -> None:
         self.cell, self.gaps, self.fixed = cell, deque(gaps), chunk or (REMOTE_CHUNK if cell.remote else None)
         scenario = cell.scenario
-        bids = scenario.bidders * scenario.tasks * scenario.steps_per_task
+        bids = scenario.bidders * scenario.episode_steps
         self.most = episodes_that_fit(scenario)
         self.least = MIN_BATCH if cell.compiled else 4
         self.size = max(COMPILED_BIDS // bids, self.least) if cell.compiled else self.least

@@ -40,7 +40,7 @@ def imitate(
 def _lessons(
     teacher: Policy, opponents: list[Policy], scenario: Scenario, scaling: Scaling, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    markets = max(min(steps // (scenario.tasks * scenario.steps_per_task), 100_000 // scenario.bidders), 1)
+    markets = max(min(steps // scenario.episode_steps, 100_000 // scenario.bidders), 1)
     batch = BatchMarket(scenario, markets, threads=1, stream="train")
     batch.start(np.random.randint(2**31))
     seats, seating = rotate_seats(batch.episodes, batch.bidders, len(opponents))

@@ -38,7 +38,7 @@ class Learner:
         recipe, self.on_policy = self.recipe, settings.algorithm in ("ppo", "a2c")
         self.scaling = measure_scaling(variants)
         scenario = variants[0]
-        rollout = min(scenario.tasks * scenario.steps_per_task, LONGEST_ROLLOUT) if self.on_policy else 1
+        rollout = min(scenario.episode_steps, LONGEST_ROLLOUT) if self.on_policy else 1
         self.practice = Circuit([self._practice(each, opponents, rollout, len(variants)) for each in variants])
         self.leagues = [part for part in self.practice.parts if isinstance(part, League)]
         self.stride = rollout * self.practice.count  # steps from one update to the next

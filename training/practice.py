@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidarena.envs.batch import BatchMarket, Observations, Rewards, Seats, Seed
+from bidarena.envs.engine.settle import net_profit
 from bidarena.envs.lineup import EMPTY, Lineup, Policy
 from bidarena.envs.seated import Seated
 from bidarena.policies.network import NetworkPolicy
@@ -91,9 +92,8 @@ class League(Practice):
         return super().reset(seed)
 
     def _weigh_threats(self) -> None:
-        books, scenario = self.batch.books, self.batch.scenario
-        cents = books["price"] - books["cost"] - books["late_fees"] - books["bonds"] - books["disputes"]
-        profits = cents / (100 * scenario.mean_budget * scenario.tasks)
+        scenario = self.batch.scenario
+        profits = net_profit(self.batch.books) / (100 * scenario.mean_budget * scenario.tasks)
         own = profits.reshape(-1)[self.seats]
         gaps = (profits.sum(axis=1) - own) / (scenario.bidders - 1) - own
         for member in np.unique(self.met[self.met >= 0]):

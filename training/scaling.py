@@ -33,7 +33,7 @@ def measure_scaling(scenarios: Sequence[Scenario]) -> Scaling:
     random, and they would act in any scenario where it does vary."""
     rows = np.concatenate([_decisions(scenario) for scenario in scenarios])
     mean, spread = rows.mean(axis=0), rows.std(axis=0)
-    if scenarios[0].tasks * scenarios[0].steps_per_task > SAMPLE_STEPS:  # the sample saw only the start of these
+    if scenarios[0].episode_steps > SAMPLE_STEPS:  # the sample saw only the start of these
         for name in ("tasks_left", "wins"):
             mean[OBSERVED.index(name)], spread[OBSERVED.index(name)] = 0.5, 0.3
     scale = np.where(spread > 1e-6, 1 / np.maximum(spread, 0.02), 0.0)

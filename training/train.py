@@ -95,7 +95,7 @@ def _variants(scenario: Scenario, vary: Mapping[str, Sequence[Any]]) -> list[Sce
         raise InputError(f"{len(changes)} variants are over the limit of {MAX_VARIANTS}: vary fewer values")
     variants = [make_scenario(scenario, **change) for change in changes]
     for change, variant in zip(changes, variants, strict=True):
-        if variant.tasks * variant.steps_per_task != scenario.tasks * scenario.steps_per_task:
+        if variant.episode_steps != scenario.episode_steps:
             raise InputError(f"varying {change} changes the length of an episode: train on it apart")
     return [scenario, *variants]
 

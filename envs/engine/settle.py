@@ -1,5 +1,7 @@
 """Phase 7. Money moves, the bidder's public record follows the outcome, and its slot stays busy."""
 
+from typing import Any
+
 from bidarena.envs.engine.rules import Rules
 from bidarena.envs.engine.slots import occupy, today
 from bidarena.envs.engine.state import SINGLE, Bidder, Book, Job, Market
@@ -35,6 +37,12 @@ def pay(rules: Rules, market: Market, book: Book, job: Job) -> None:
     market.actual += spent
     market.finished += int(job.finished)
     market.value += round(rules.client_value * market.budget) if job.finished else 0
+
+
+@rule
+def net_profit(books: Any) -> Any:
+    """In cents, of one `Book` or of an array of them."""
+    return books["price"] - books["cost"] - books["late_fees"] - books["bonds"] - books["disputes"]
 
 
 @rule

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from bidarena.envs import ENV_ID
 from bidarena.envs.batch import BatchMarket, Seats
 from bidarena.envs.engine.quote import quote
+from bidarena.envs.engine.settle import net_profit
 from bidarena.envs.engine.state import BY_FAST_PATH, NOBODY, PLANS, ROUTES
 from bidarena.envs.engine.teams import part_kind, partner_load, partner_rate, partner_skill
 from bidarena.envs.ledger.schema import FORMAT, Event, Seated
@@ -302,6 +303,6 @@ def _end(batch: BatchMarket) -> Event:
         np.arange(batch.bidders),
         **{name: bidders[name] for name in ("wins", "losses", "track_record", "portfolio")},
         **{name: books[name] for name in ("jobs", "passed_jobs", "late_jobs")},
-        profit=books["price"] - books["cost"] - books["late_fees"] - books["bonds"] - books["disputes"],
+        profit=net_profit(books),
     )
     return {"type": "end", **{name: getattr(market, name) for name in _CLIENT_ACCOUNTS}, "bidders": table}
