@@ -80,7 +80,7 @@ def _assets(served: bool) -> dict[str, Any]:
     policy = f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:"
     return {
         "script": Markup(script),
-        "style": Markup(read("page.css")),
+        "style": Markup(read("page.css", *["market.css"] * served)),
         "content_policy": policy + "; base-uri 'none'; form-action 'none'" + "; connect-src 'self'" * served,
         "version": importlib.metadata.version("bidarena"),
     }
