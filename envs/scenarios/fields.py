@@ -54,23 +54,30 @@ def _mediator_asks(s: "Scenario") -> str:
             " costs 0.03, and standing at an ETA of 3 days or less earns a risk flag."
         )
     if s.weighted_scorer.slopes.price:
-        return "a counteroffer: the price that would lead if nobody else moved, or your own if you lead."
+        return (
+            "a counteroffer: the price that would lead if nobody else moved, or as near to it as the round allows."
+            " If you lead, it is your own price."
+        )
     return "asks for a day less."
 
 
 def _cost_quantiles(s: "Scenario") -> str:
-    def quartiles(table: tuple[float, ...]) -> str:
-        costs = np.interp(np.linspace(0, 1, 5), np.linspace(0, 1, len(table)), table)
-        return ", ".join(fill("{cost:%}", cost=cost) for cost in costs)
+    def shape(table: tuple[float, ...]) -> str:
+        costs = np.interp(np.linspace(0, 1, min(len(table), 21)), np.linspace(0, 1, len(table)), table)
+        shares = [fill("{cost:%}", cost=cost) for cost in costs]
+        if len(shares) == 2:
+            return f"uniform from {shares[0]} to {shares[1]}"
+        return f"equally likely to lie in each of the {len(shares) - 1} gaps between {', '.join(shares)}"
 
+    tested = "the bidder under test"
+    names = [f"a bidder of skill {each.skill[0]:g}" if each.skill else "one bidder" for each in s.profiles]
     own = [
-        (f"a bidder of skill {each.skill[0]:g}" if each.skill else "one bidder", each.cost_distribution)
-        for each in s.profiles
+        (tested if seat == s.own_seat else name, s.profiles[seat].cost_distribution) for seat, name in enumerate(names)
     ]
-    rest = "the bidder under test" if len(own) == s.own_seat == s.bidders - 1 else "any other bidder"
+    rest = tested if len(own) == s.own_seat == s.bidders - 1 else "any other bidder"
     tables = [*own, (rest if any(table for _, table in own) else "each bidder", s.cost_distribution)]
-    told = "; ".join(f"for {name}, {quartiles(table)}" for name, table in tables if table)
-    return "Costs are private. As shares of the budget, their least, quartiles and most are: " + told + "."
+    told = "; ".join(f"for {name}, {shape(table)}" for name, table in tables if table)
+    return "Costs are private. As shares of the budget, they are: " + told + "."
 
 
 def _slots(s: "Scenario") -> str:
@@ -268,8 +275,8 @@ class Scenario(Input):
             "Award",
             lambda s: (
                 f"Judged confidence is {s.trust:g} × your confidence + {1 - s.trust:.6g} × track_record."
-                if s.trust < 1
-                else "Judged confidence is your confidence."
+                if 0 < s.trust < 1
+                else f"Judged confidence is your {'confidence' if s.trust else 'track_record'}."
             ),
             lambda s: (s.scorer.function or s.scorer.formula != LOWEST_PRICE) and not s.verified_effort,
             place=3,
@@ -296,8 +303,10 @@ class Scenario(Input):
         "The most that one round can take off a price",
         Told(
             "Negotiation",
-            "In each you may take up to {max_concession:%} of the budget off your price and up to one day off your ETA,"
-            " and change nothing else.",
+            lambda s: (
+                "In each you may take up to {max_concession:%} of the budget off your price"
+                + (" and up to one day off your ETA, and change nothing else." if s.applies.eta else ".")
+            ),
             lambda s: s.rounds,
             place=2,
         ),
