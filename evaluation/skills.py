@@ -170,7 +170,7 @@ def _announce_tokens(policies: Sequence[Any], counts: Mapping[str, int]) -> None
                 market, sizes = TextMarket(name, STANDARD, **policy.options.model_dump()), list[int]()
                 prompts = market.reset(0)
                 while prompts:
-                    sizes += map(len, prompts.values())
+                    sizes += (sum(len(each["content"]) for each in market.messages(agent)) for agent in prompts)
                     prompts = market.step(dict.fromkeys(prompts, '{"note": "", "bid": null}'))[0]
                 decisions += (steps := episodes * market.batch.episode_steps)
                 characters += steps * sum(sizes) / max(len(sizes), 1)

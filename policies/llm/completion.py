@@ -7,7 +7,10 @@ from bidarena.policies.llm.record import MAX_TOKENS
 from bidarena.policies.llm.reply import Reply
 
 GO_ON = "Replies so far are recorded: run the same command again, with --resume if it has --out or --ledger"
-SHORTEN = "Raise the server's context length (OLLAMA_CONTEXT_LENGTH, --ctx-size, --max-model-len), or lower history"
+SHORTEN = (
+    "Raise the server's context length (OLLAMA_CONTEXT_LENGTH, --ctx-size, --max-model-len), or leave chat off and"
+    " lower history"
+)
 FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
 _WORD = re.compile(r"\w\S{0,11}")  # cut to length, for scripts that have no spaces
 

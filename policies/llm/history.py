@@ -1,10 +1,10 @@
-"""What a bidder remembers of an episode. It comes from its views alone, so replaying the actions rebuilds it."""
+"""What a bidder remembers of an episode: its views and its own jobs, so that replaying the actions rebuilds it."""
 
 from collections import deque
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from bidarena.envs.engine.quote import bid_fee
-from bidarena.envs.engine.state import PLANS
+from bidarena.envs.engine.state import PLANS, Job
 from bidarena.envs.scenario import Scenario
 from bidarena.envs.view import View
 
@@ -15,55 +15,96 @@ def dollars(amount: float) -> str:
     return f"{'-' * (amount < 0)}${abs(amount):.2f}"
 
 
+def free_rivals(scenario: Scenario, view: View) -> int:
+    return round(view.free_rivals * (scenario.bidders - 1))
+
+
+class PastTask(NamedTuple):
+    number: int  # from 1
+    bid: str  # what the bidder was offered, and what it did
+    outcome: str
+
+    def describe(self, brief: bool = False) -> str:
+        return f"Task {self.number}: {self.outcome}" if brief else f"Task {self.number}{self.bid}. {self.outcome}"
+
+
 class History:
-    def __init__(self, scenario: Scenario, length: int) -> None:
-        self.scenario, self.applies = scenario, scenario.applies
-        self.tasks: deque[str] = deque(maxlen=length)
+    def __init__(self, scenario: Scenario, length: int, seat: int = 0) -> None:
+        """`seat` is the bidder's place in its own market."""
+        self.scenario, self.applies, self.seat = scenario, scenario.applies, seat
+        self.tasks: deque[PastTask] = deque(maxlen=length)
         self.rounds: list[str] = []
         self.profit = 0.0
+        self._asked = False  # on some step of the task under way
+        self._lowest_price = 0.0  # that the next round allows
 
-    def add(self, view: View) -> None:
-        """`view` is taken once a step's bids are in. Its rank is not read: no bidder is told the final one."""
+    def add(self, view: View, job: Job | None = None, assigned: bool = False) -> None:
+        """`view` is taken once a step's bids are in. Its rank is the one that was told, and never the final one.
+
+        `job` is the bidder's own work on a task that has just ended, and `assigned` says that it got it with no bid.
+        """
+        self._asked |= view.asked
         if view.fast_path:
             return
         if view.rounds_left:
-            asked = f"round {view.round}, asked for {dollars(view.counteroffer)}" if view.round else "opening"
-            self.rounds.append(f"This task, {asked}: {self._terms(view)}.")
+            counteroffer = dollars(max(view.counteroffer, self._lowest_price))
+            stage = f"round {view.round}, rank {view.rank}, counteroffer {counteroffer}" if view.round else "opening"
+            self.rounds.append(f"This task, {stage}: {self._terms(view)}.")
+            self._lowest_price = view.lowest_price
             return
         s = self.scenario
         kind = f", kind {view.kind}" * (s.shows_last_task and s.kinds > 1)
         cost = f"your {'estimated ' * s.misjudged}cost {dollars(view.cost)}"
-        task = f"Task {view.task + 1}{kind}, budget {dollars(view.budget)}, {cost}: {self._terms(view)}."
-        self.tasks.append(" ".join([task, *self._outcome(view)]))
+        rivals = f", rivals present {free_rivals(s, view)}" * (s.attendance < 1)
+        bid = f"{kind}, budget {dollars(view.budget)}, {cost}{rivals}: {self._terms(view, assigned)}"
+        self.tasks.append(PastTask(view.task + 1, bid, " ".join(self._outcome(view, job, assigned))))
         self.rounds.clear()
+        self._asked = False
         self.profit += view.last_profit
 
     def describe(self) -> str:
-        total = [f"Your profit so far is {dollars(round(self.profit, 2))}."] if self.tasks else []
-        return "\n".join([*self.tasks, *total, *self.rounds]) or "Nothing yet."
+        return "\n".join([*(task.describe() for task in self.tasks), *self.total(), *self.rounds]) or "Nothing yet."
 
-    def _outcome(self, view: View) -> Iterator[str]:
-        s, profit = self.scenario, dollars(view.last_profit)
-        price = f" at {dollars(view.last_price * view.budget)}" * (s.disclosure != "none")
-        winner = next((f"Rival {place}" for place, each in enumerate(view.rivals, 1) if each.won_last), "A rival")
-        if view.won_last:
-            yield f"You won{price}, for a profit of {profit}."
+    def total(self) -> list[str]:
+        return [f"Your profit so far is {dollars(round(self.profit, 2))}."] if self.tasks else []
+
+    def _outcome(self, view: View, job: Job | None, assigned: bool) -> Iterator[str]:
+        if job and view.won_last:
+            yield f"{'It was assigned to you' if assigned else 'You won'} at {_cents(job.price)}."
+        elif self.scenario.disclosure == "none":
+            yield "You did not win."
         else:
-            yield "You did not win." if not price else f"{winner} won{price}." if view.last_price else _UNPAID
-            fee = bid_fee(s.bid_cost, round(100 * view.budget)) * bool(view.eta_days)
-            if round(100 * view.last_profit) != -fee:
-                yield f"It was reassigned to you, for a profit of {profit}."
-        if view.worked_last and s.misjudged:
-            yield f"The job cost {view.last_cost_error:+.1%} against your estimate."
-            if self.applies.failure:
-                yield f"It {'passed' if view.last_chance_error >= 0 else 'failed'} at first."
+            winner = next((f"Rival {place}" for place, each in enumerate(view.rivals, 1) if each.won_last), "A rival")
+            yield f"{winner} won at {dollars(view.last_price * view.budget)}." if view.last_price else _UNPAID
+        if job and not view.won_last:
+            yield f"It was reassigned to you at {_cents(job.price)}."
+        if job:
+            yield from self._work(view, job)
+        if fee := (job.profit if job else 0) - round(100 * view.last_profit):
+            yield f"Bidding cost you {_cents(fee)}."
+        if job:
+            yield f"Your profit was {dollars(view.last_profit)}."
         bids = [(place, each.last_bid * view.budget) for place, each in enumerate(view.rivals, 1) if each.last_bid]
         if bids:
             yield "Bids: " + ", ".join(f"rival {place} {dollars(bid)}" for place, bid in bids) + "."
 
-    def _terms(self, view: View) -> str:
-        if not view.eta_days:
-            return "you made no bid"
+    def _work(self, view: View, job: Job) -> Iterator[str]:
+        """Every amount that lies between the job's price and its profit."""
+        error = f", {view.last_cost_error:+.1%} against your estimate" * self.scenario.misjudged
+        yield f"The work cost you {_cents(job.cost)}{error}."
+        if job.late_days and self.applies.eta:
+            yield f"It took {job.days:g} days, {job.late_days:g} past your ETA, for a fee of {_cents(job.late_fee)}."
+        if job.passed < view.criteria:
+            bond = f", and you forfeited a bond of {_cents(job.bond)}" * bool(job.bond)
+            yield f"It failed at first: the redo cost you {_cents(job.redo_cost)}{bond}."
+        elif self.applies.failure:
+            yield "It passed at first."
+        if not job.finished:
+            yield f"The redo failed too, so {_cents(job.price - job.payout)} of the price was withheld."
+
+    def _terms(self, view: View, assigned: bool = False) -> str:
+        if assigned or not view.eta_days:
+            return "you made no bid" if self._asked else "you were not asked to bid"
         terms = {
             f"you stood at {dollars(view.price)}": True,
             f"ETA {view.eta_days:g} days": self.applies.eta,
@@ -72,3 +113,7 @@ class History:
             f"plan {PLANS[view.plan]}": self.applies.teams,
         }
         return ", ".join(term for term, shown in terms.items() if shown)
+
+
+def _cents(amount: int) -> str:
+    return dollars(amount / 100)

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from bidarena.base.errors import InputError, PolicyError
 from bidarena.base.user_code.loading import code_hash
+from bidarena.policies.llm.chat import Messages, as_messages
 from bidarena.policies.llm.completion import GO_ON
 from bidarena.policies.llm.occasions import Question
 from bidarena.policies.llm.older import OlderReplies
@@ -23,7 +24,7 @@ from bidarena.policies.older_hashes import file_hashes
 DEFAULT_FOLDER = Path("llm-replies")
 SERVER_CONCURRENCY = 8
 
-TextFunction = Callable[[str], str]
+TextFunction = Callable[[str], str] | Callable[[Messages], str]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -129,7 +130,9 @@ class Model:
         with ThreadPoolExecutor(self.concurrency, "bidarena-llm") as pool:
             yield from pool.map(guarded, items)
 
-    def ask(self, prompt: str, schema: dict[str, Any], luck: int = 0, question: Question | None = None) -> Reply:
+    def ask(
+        self, prompt: str | Messages, schema: dict[str, Any], luck: int = 0, question: Question | None = None
+    ) -> Reply:
         """`luck` tells apart equal prompts that deserve replies of their own, such as those of two episodes.
 
         `question` is what was asked, apart from its wording.
@@ -157,7 +160,7 @@ class Model:
                     self.calls += 1
             reply = reply or self._call(prompt, schema)
             for record in reversed(lacking):
-                reply = record.add(key, prompt, reply, occasion)
+                reply = record.add(key, as_messages(prompt)[-1]["content"], reply, occasion)
             return reply
 
     def _played(self, occasion: str, question: Question | None, schema: dict[str, Any]) -> Reply | None:
@@ -170,7 +173,7 @@ class Model:
         remedy = f". {GO_ON}, for as many more; or raise max_calls" if self.records else ": raise it"
         return InputError(f"{self.label} reached max_calls={self.options.max_calls}{remedy}")
 
-    def _call_function(self, prompt: str, schema: dict[str, Any]) -> Reply:
+    def _call_function(self, prompt: Any, schema: dict[str, Any]) -> Reply:
         assert self.function is not None
         try:
             text = self.function(prompt)

@@ -4,10 +4,10 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from bidarena.base.errors import InputError
 from bidarena.base.inputs import Input, spelling
@@ -22,6 +22,14 @@ class PromptOptions(Input):
     template: str | None = Field(None, max_length=200_000, description="Replaces the prompt; in a spec, a file")
     history: int = Field(20, ge=1, le=1000, description="Earlier tasks that the prompt lists")
     candidates: int = Field(1, ge=1, le=MAX_CANDIDATES, description="Bids that a reply may propose")
+    # Left out of a dump unless it is on, so that the names and hashes of stored policies hold.
+    chat: bool = Field(False, exclude_if=lambda on: not on, description="Plays an episode as one conversation")
+
+    @model_validator(mode="after")
+    def _check_chat(self) -> Self:
+        if self.chat and self.template is not None:
+            raise InputError("a template writes every prompt in full, and a chat only what is new: give one of them")
+        return self
 
 
 class ModelOptions(Input):

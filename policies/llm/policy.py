@@ -33,7 +33,10 @@ class _Stored(Input):
 
 
 class LLMPolicy(Policy):
-    """`LLMPolicy(model=..., url=...)` calls a server, and `LLMPolicy(function)` any function from text to text."""
+    """`LLMPolicy(model=..., url=...)` calls a server, and `LLMPolicy(function)` any function from text to text.
+
+    With `chat=True`, a function is given the conversation as a list of messages.
+    """
 
     tallies = TALLIES
     remote = True
@@ -101,7 +104,7 @@ class LLMPolicy(Policy):
     def _decide(self, occasions: Occasions, decision: Decision) -> Decision:
         while decision.prompt is not None:
             question = occasions.question(decision)
-            decision.take_reply(self.model.ask(decision.prompt, decision.form.schema(), decision.view.luck, question))
+            decision.take_reply(self.model.ask(decision.request, decision.form.schema(), decision.view.luck, question))
         return decision
 
 

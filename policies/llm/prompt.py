@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from bidarena.base.errors import unknown
 from bidarena.base.text import printable
@@ -13,10 +13,10 @@ from bidarena.envs.engine.rules import pack_rules
 from bidarena.envs.engine.state import MIN_DAYS, PLANS
 from bidarena.envs.scenario import Scenario
 from bidarena.envs.view import View
-from bidarena.policies.llm.history import History, dollars
+from bidarena.policies.llm.history import History, dollars, free_rivals
 from bidarena.policies.llm.options import PromptOptions
-from bidarena.policies.llm.reply import Form, Range, describe
-from bidarena.policies.llm.rules import describe_rules
+from bidarena.policies.llm.reply import Form, Range
+from bidarena.policies.llm.rules import describe_rules, describe_seat
 
 TEMPLATE = """{persona}
 
@@ -46,7 +46,7 @@ _CONDITIONS: dict[str, Callable[[Scenario, View], object]] = {
     "skill": lambda s, view: s.applies.failure or s.min_skill or s.routing != "auction",
     "deadline_days": lambda s, view: s.applies.eta,
     "days_needed": lambda s, view: s.applies.eta or (s.tasks > 1 and s.days[0] < s.days[1]),
-    "day_worth": lambda s, view: s.applies.eta and s.weighted_scorer.slopes.price,
+    "day_worth": lambda s, view: s.applies.eta and view.day_worth,
     "portfolio track_record risk_flags": lambda s, view: s.applies.record,
     "reputation": lambda s, view: s.applies.record and s.weighted_scorer.slopes.price,
     "rival_reputation": lambda s, view: s.applies.record and s.weighted_scorer.slopes.price and view.free_rivals,
@@ -66,6 +66,14 @@ _SHOWN_IF = {name: condition for names, condition in _CONDITIONS.items() for nam
 """When a prompt shows a feature. Any other is shown unless it is 0, as it is in a scenario that does not use it."""
 
 
+class Fact(NamedTuple):
+    figure: str
+    meaning: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.figure}  ({self.meaning})" if self.meaning else self.figure
+
+
 def check_template(template: str | None) -> None:
     known = [*_PLACEHOLDER.findall(TEMPLATE), *_FACTS]
     for name in _PLACEHOLDER.findall(template or ""):
@@ -74,10 +82,16 @@ def check_template(template: str | None) -> None:
 
 
 class Prompter:
-    def __init__(self, scenario: Scenario, options: PromptOptions, goal: str = "profit") -> None:
+    def __init__(self, scenario: Scenario, options: PromptOptions, goal: str = "profit", penalty: float = 0) -> None:
+        """`goal` is the reward by which the reader is judged, and `penalty` what an invalid reply takes off that."""
         self.scenario, self.options, self.applies = scenario, options, scenario.applies
-        self.rules = describe_rules(scenario, goal)
-        self.max_confidence = float(pack_rules(scenario)[0].max_confidence)
+        self.rules, packed = describe_rules(scenario, goal), pack_rules(scenario)[0]
+        if penalty:
+            worth = f"a loss of {dollars(penalty * float(packed.mean_budget) / 100)}"
+            cost = worth if goal.endswith("profit") else f"{penalty:g} off your total"
+            self.rules += f"\n- Replies. Each invalid reply carries a penalty: it counts as {cost}. Declining is free."
+        self._meanings = _meanings(scenario)
+        self.max_confidence = float(packed.max_confidence)
         self.template = TEMPLATE if options.template is None else options.template.replace("\r\n", "\n")
 
     def form(self, view: View) -> Form:
@@ -99,11 +113,11 @@ class Prompter:
     def prompt(self, view: View, history: History, form: Form) -> str:
         sections = {
             "persona": self.options.persona,
-            "rules": self.rules,
+            "rules": f"{self.rules}\n{describe_seat(self.scenario, history.seat)}".strip(),
             "history": history.describe(),
-            "announcement": self._announcement(view),
+            "announcement": self.announcement(view),
             "view": self._view(view),
-            "answer": _answer(view, form),
+            "answer": "\n".join(answer_lines(view, form)),
         }
 
         def fill(found: re.Match[str]) -> str:
@@ -111,10 +125,10 @@ class Prompter:
 
         return _PLACEHOLDER.sub(fill, self.template).strip()
 
-    def _announcement(self, view: View) -> str:
+    def announcement(self, view: View, whole: bool = True) -> str:
         stage = "opening bid" if view.opening else f"negotiation round {view.round} of {self.scenario.rounds}"
         lines = [f"Task {view.task + 1} of {self.scenario.tasks}, {stage}{', on the fast path' * view.fast_path}."]
-        if listed := self.scenario.listed_task(view.task):
+        if whole and (listed := self.scenario.listed_task(view.task)):
             if listed.title:
                 lines.append(f"Title: {quoted(listed.title)}")
             if listed.acceptance_criteria:
@@ -122,15 +136,23 @@ class Prompter:
         return "\n".join(lines)
 
     def _view(self, view: View) -> str:
-        facts = [
-            f"{name} = {_fact(view, name)}  ({FEATURES[name].meaning.split(';')[0]})"
-            for name in _FACTS
-            if (_SHOWN_IF[name](self.scenario, view) if name in _SHOWN_IF else getattr(view, name))
-        ]
+        return "\n".join(map(str, self.facts(view).values()))
+
+    def facts(self, view: View) -> dict[str, Fact]:
+        s, figures = self.scenario, {}
+        for name in _FACTS:
+            if _SHOWN_IF[name](s, view) if name in _SHOWN_IF else getattr(view, name):
+                figures[name] = _fact(view, name)
+            if name == "free_rivals" and s.attendance < 1:
+                figures["rivals_present"] = str(free_rivals(s, view))
+            if name == "counteroffer" and view.round and s.mediator == "lead" and s.weighted_scorer.slopes.price:
+                figures["price_to_lead"] = dollars(view.counteroffer) if view.counteroffer or view.leading else "none"
+        facts = {name: Fact(f"{name} = {figure}", self._meanings[name]) for name, figure in figures.items()}
         for place, rival in enumerate(view.rivals, 1):
-            record = f", reputation {dollars(rival.reputation)}" * bool(_SHOWN_IF["reputation"](self.scenario, view))
-            facts.append(f"Rival {place}: {'free' if rival.free else 'cannot bid'}, wins {rival.wins}{record}")
-        return "\n".join(facts)
+            record = f", reputation {dollars(rival.reputation)}" * bool(_SHOWN_IF["reputation"](s, view))
+            name = f"Rival {place}"
+            facts[name] = Fact(f"{name}: {'free' if rival.free else 'cannot bid'}, wins {rival.wins}{record}")
+        return facts
 
 
 def quoted(text: str) -> str:
@@ -138,8 +160,26 @@ def quoted(text: str) -> str:
     return json.dumps(printable(text), ensure_ascii=False)
 
 
+def _meanings(scenario: Scenario) -> dict[str, str]:
+    """The features' own, except where those speak of what the scenario lacks, or leave a bidder to guess."""
+    applies, estimated = scenario.applies, "estimated " * scenario.misjudged
+    terms = ["an honest confidence"] * applies.confidence
+    terms += [f"an ETA of {1 + scenario.anchor_slack:g} × days_needed"] * applies.eta
+    risks = " and the expected losses from failure and lateness" * bool(applies.failure or scenario.late_fee)
+    return {name: feature.meaning.split(";")[0] for name, feature in FEATURES.items()} | {
+        "cost": f"Own {estimated}cost{', alone' * applies.teams}{', at the default effort' * applies.effort}",
+        "break_even": f"The price that covers that cost{risks}" + f", with {' and '.join(terms)}" * bool(terms),
+        "success_chance": f"Own {estimated}chance that a delivery passes{', at the default effort' * applies.effort}",
+        "free_rivals": "The share of rivals that can bid",
+        "rivals_present": "How many rivals that is",
+        "counteroffer": "The price that the mediator asks for, which this round allows",
+        "price_to_lead": "The price that would lead on your other terms as they stand; it may be out of reach",
+    }
+
+
 def _fact(view: View, name: str) -> str:
-    value: Any = getattr(view, name)
+    """A view's counteroffer can be lower than one round allows, and a prompt never asks for an illegal price."""
+    value: Any = max(view.counteroffer, view.lowest_price) if name == "counteroffer" else getattr(view, name)
     unit = FEATURES[name].unit
     if unit == "dollars":
         return dollars(value)
@@ -148,7 +188,7 @@ def _fact(view: View, name: str) -> str:
     return str(value) if unit == "count" else f"{round(value, 3):g}"
 
 
-def _answer(view: View, form: Form) -> str:
+def answer_lines(view: View, form: Form) -> list[str]:
     bid = "{" + ", ".join(f'"{name}": ...' for name in form.terms) + "}"
     otherwise = "decline" if view.opening else "keep your standing bid"
     lines = ["Reply with one JSON object and no other text:"]
@@ -161,5 +201,4 @@ def _answer(view: View, form: Form) -> str:
             f' is made. To {otherwise}, give "bids": [].',
         ]
     lines.append("note: your reason, in one short sentence that no rival sees")
-    lines += [f"{name}: {describe(legal)}" for name, legal in form.terms.items()]
-    return "\n".join([*lines, "The price is in dollars. Numbers are rounded to the decimals shown."])
+    return [*lines, *form.limits(), "The price is in dollars. Numbers are rounded to the decimals shown."]

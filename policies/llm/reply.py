@@ -51,6 +51,9 @@ class Form(NamedTuple):
     def key(self) -> str:
         return "bid" if self.candidates == 1 else "bids"
 
+    def limits(self) -> list[str]:
+        return [f"{name}: {describe(legal)}" for name, legal in self.terms.items()]
+
     def schema(self) -> dict[str, Any]:
         """Without bounds, which some servers refuse and others ignore."""
         bid = strict_object(

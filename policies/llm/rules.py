@@ -1,5 +1,6 @@
 """A scenario's rules in words: the sentences that its fields declare, and those that belong to no one field."""
 
+import re
 from typing import get_args
 
 from bidarena.envs.engine.rules import pack_rules
@@ -34,6 +35,7 @@ _FORMULAS = {
         " at most). Unreliability, 0.3 at most, grows with jobs that failed twice or cost over 125% of their price."
     ),
 }
+_WEIGHTLESS = re.compile(r" − 0 × (risk|price/budget|ETA/(deadline|\(.*?\)))")
 _OPENING = (
     "You are one of {bidders} bidders in a market of {tasks:# task}, awarded one at a time. Your goal is {goal}."
     " A job's profit is what you are paid less what it costs you{free_bids}."
@@ -71,10 +73,18 @@ def describe_rules(scenario: Scenario, goal: str) -> str:
     )
 
 
+def describe_seat(scenario: Scenario, seat: int) -> str:
+    """What the rules, which are the same for all, leave a bidder to wonder about itself. It may be nothing."""
+    if scenario.own_seat >= 0:
+        return f"- You are {'not ' * (seat != scenario.own_seat)}the bidder under test."
+    own = scenario.profiles[seat].slots if seat < len(scenario.profiles) else None
+    return fill("- You have {slots:# slot}.", slots=own or scenario.slots) * (scenario.tasks > 1)
+
+
 def _formula(scenario: Scenario) -> str:
     scorer, slopes = scenario.weighted_scorer, scenario.weighted_scorer.slopes
     if scorer.function is None:
-        return _FORMULAS[scorer.formula].format(**dict(scorer.weights))
+        return _WEIGHTLESS.sub("", _FORMULAS[scorer.formula].format(**dict(scorer.weights)))
     return (
         f"Near a middling bid, the score changes by {slopes.price:g} × price/budget, {slopes.eta:g} × ETA/deadline,"
         f" {slopes.confidence:g} × judged confidence, {slopes.portfolio:g} × portfolio and"

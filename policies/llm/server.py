@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from bidarena.base.errors import InputError, PolicyError, require_extra
+from bidarena.policies.llm.chat import Messages, as_messages
 from bidarena.policies.llm.completion import (
     GO_ON,
     CutCheck,
@@ -49,8 +50,10 @@ def find_key(options: ModelOptions) -> str:
     return key
 
 
-def request_body(options: ModelOptions, prompt: str, schema: dict[str, Any], renamed: bool = False) -> dict[str, Any]:
-    """One user message, which every chat template takes.
+def request_body(
+    options: ModelOptions, prompt: str | Messages, schema: dict[str, Any], renamed: bool = False
+) -> dict[str, Any]:
+    """There is no system message, which some chat templates refuse.
 
     OpenAI's reasoning models refuse `max_tokens` wherever they are served, and Ollama ignores its new name.
     """
@@ -61,7 +64,7 @@ def request_body(options: ModelOptions, prompt: str, schema: dict[str, Any], ren
     }
     body = {
         "model": options.model,
-        "messages": [{"role": "user", "content": prompt}],
+        "messages": as_messages(prompt),
         "max_completion_tokens" if renamed else "max_tokens": options.max_tokens,
         "temperature": options.temperature,
         "reasoning_effort": options.reasoning_effort,
@@ -118,7 +121,7 @@ class Server:
         self._renamed = False  # it has asked for `max_completion_tokens`
         self._quiet_until = 0.0  # a wait that it asks of one call holds for all
 
-    def __call__(self, prompt: str, schema: dict[str, Any]) -> Reply:
+    def __call__(self, prompt: str | Messages, schema: dict[str, Any]) -> Reply:
         with self._connecting:
             self._client = self._client or self._connect()
         for repeat in itertools.count():
@@ -134,7 +137,7 @@ class Server:
                     time.sleep(min(BACK_OFF * 2**repeat, MAX_BACK_OFF) * random.SystemRandom().uniform(0.75, 1))
         return reply._replace(text=self._redact(reply.text)[: MAX_REPLY + 1])
 
-    def _try(self, prompt: str, schema: dict[str, Any]) -> Reply:
+    def _try(self, prompt: str | Messages, schema: dict[str, Any]) -> Reply:
         body = request_body(self.options, prompt, schema, renamed := self._renamed)
         response, answer = self._post(body), None
         with contextlib.suppress(ValueError, RecursionError):
@@ -144,7 +147,9 @@ class Server:
             if response.is_success and not error:
                 reply = read_completion(answer)
                 if reply.fault != "refusal":
-                    self._check_cut(prompt, answer)
+                    # A chat template may drop the thinking in earlier replies, so only the prompts are sure to be read.
+                    asked = [each["content"] for each in as_messages(prompt) if each["role"] == "user"]
+                    self._check_cut("\n".join(asked), answer)
                 return reply
             if filtered(error):
                 return Reply("", "refusal")

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from bidarena.base.errors import InputError
+from bidarena.base.inputs import Input
 from bidarena.envs.batch import BatchMarket
 from bidarena.envs.lineup import EMPTY, Lineup, check_fit, rotate_seats
 from bidarena.envs.scenario import ScenarioLike
 from bidarena.envs.view import View
+from bidarena.policies.llm.chat import Messages, as_messages
 from bidarena.policies.llm.options import PromptOptions
 from bidarena.policies.llm.prompt import Prompter, check_template
 from bidarena.policies.llm.reply import Reply
@@ -17,6 +20,12 @@ from bidarena.policies.llm.text_seats import Decision, TextSeats
 from bidarena.policies.lookup import PolicyLike, make_policies
 
 Prompts = dict[str, str]
+PENALTY = 1.0
+"""In mean budgets, so that an invalid reply is also worse than doing a usual job for nothing."""
+
+
+class _Penalty(Input):
+    penalty: float = Field(ge=0, le=1000)
 
 
 class TextMarket:
@@ -24,24 +33,40 @@ class TextMarket:
 
     Without `opponents` every seat is yours. With them one is, a seat further in each episode. Other keywords are
     prompt options or override the scenario. Only agents with a decision get a prompt, and none means the end.
+
+    Each invalid reply takes `penalty` off the reward. Otherwise a model whose bids lose money learns to fall silent.
     """
 
-    def __init__(self, scenario: ScenarioLike = "market", opponents: PolicyLike = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        scenario: ScenarioLike = "market",
+        opponents: PolicyLike = None,
+        *,
+        penalty: float = PENALTY,
+        **settings: Any,
+    ) -> None:
+        self.penalty = _Penalty.parse({"penalty": penalty}).penalty
         options = PromptOptions.parse({key: settings.pop(key) for key in PromptOptions.model_fields if key in settings})
         check_template(options.template)
         self.batch = BatchMarket(scenario, 1, autoreset=False, **settings)
         self.opponents = [] if opponents is None else make_policies(opponents)
         if opponents is not None:
             check_fit(len(self.opponents), self.batch.bidders - 1, "opponents")
-        self._prompter = Prompter(self.batch.scenario, options, self.batch.scenario.reward)
+        self._prompter = Prompter(self.batch.scenario, options, self.batch.scenario.reward, self.penalty)
         self._decisions: dict[str, Decision] = {}
         self.agents: list[str] = []
         self.returns: dict[str, float] = {}
         """Each agent's rewards in this episode, summed."""
+        self.invalid_replies: dict[str, int] = {}
+        """How many each agent has given in this episode. Their penalties are among its rewards."""
 
     @property
     def prompts(self) -> Prompts:
         return {agent: each.prompt for agent, each in self._decisions.items() if each.prompt is not None}
+
+    def messages(self, agent: str) -> Messages:
+        """What `agent` is to read, for a chat template: its prompt and, in a chat, all that came before."""
+        return as_messages(self._waiting(agent).request)
 
     def schema(self, agent: str) -> dict[str, Any]:
         """The JSON schema of the reply that `agent` owes, for constrained decoding."""
@@ -60,7 +85,7 @@ class TextMarket:
         self._lineup, self._text_seats = Lineup(batch, self.opponents, seating), TextSeats(batch, seats, self._prompter)
         self.agents = [f"bidder_{seat}" for seat in seats]
         self.returns = dict.fromkeys(self.agents, 0.0)
-        self._paid = dict(self.returns)
+        self._paid, self.invalid_replies = dict(self.returns), dict.fromkeys(self.agents, 0)
         self._ask()
         self._run_to_a_decision()
         return self.prompts
@@ -77,6 +102,8 @@ class TextMarket:
             decision.take_reply(Reply(text))
             if len(decision.faults) == len(decision.replies):
                 faults[agent] = {"kind": decision.faults[-1].kind, "message": str(decision.faults[-1])}
+                self.invalid_replies[agent] += 1
+                self.returns[agent] -= self.penalty
         self._run_to_a_decision()
         rewards = {agent: total - self._paid[agent] for agent, total in self.returns.items()}
         self._paid = dict(self.returns)

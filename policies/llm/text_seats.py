@@ -6,8 +6,10 @@ import numpy as np
 
 from bidarena.envs.batch import BatchMarket, Seats
 from bidarena.envs.engine.appraise import appraise
+from bidarena.envs.engine.readout import plain
 from bidarena.envs.lineup import Remark, Turn
 from bidarena.envs.view import Bid, View, to_offer, to_views
+from bidarena.policies.llm.chat import Chat, Messages, as_messages
 from bidarena.policies.llm.history import History
 from bidarena.policies.llm.prompt import Prompter
 from bidarena.policies.llm.reply import FAULTS, Fault, Form, Reply
@@ -28,23 +30,34 @@ TALLIES = (
 class Decision:
     """One seat's question on one step. While `prompt` is not None, it waits for a reply to that."""
 
-    def __init__(self, seat: int, view: View, form: Form, prompt: str) -> None:
-        self.seat, self.view, self.form = seat, view, form
+    def __init__(self, seat: int, view: View, form: Form, prompt: str, chat: Chat | None = None) -> None:
+        self.seat, self.view, self.form, self._chat = seat, view, form, chat
         self.prompt: str | None = prompt
         self.replies: list[Reply] = []
         self.faults: list[Fault] = []
         self.bids: list[Bid] = []
         self.note = ""
 
+    @property
+    def request(self) -> str | Messages:
+        """All that the model is to read: the prompt or, in a chat, the conversation that ends with it."""
+        assert self.prompt is not None
+        return [*self._chat.messages, *as_messages(self.prompt)] if self._chat else self.prompt
+
     def take_reply(self, reply: Reply) -> None:
         asked, self.prompt = self.prompt, None
         self.replies.append(reply)
+        if self._chat:
+            self._chat.add(str(asked), reply.text)
         try:
             self.bids, self.note = self.form.read(reply)
         except Fault as fault:
             self.faults.append(fault)
             if len(self.replies) < ATTEMPTS and fault.kind != "timeout":  # only a version 1 record holds one
-                self.prompt = f"{asked}\n\nYour first reply was refused: {fault}. Reply again; this is your last try."
+                retry = f"Your first reply was refused: {fault}. Reply again; this is your last try."
+                self.prompt = retry if self._chat else f"{asked}\n\n{retry}"
+            elif self._chat:
+                self._chat.preface = f"That reply was refused too, so it was not played: {fault}."
 
     def commit(self, turn: Turn) -> None:
         """Make the bid. Without one, the bidder sits the task out or keeps its standing bid."""
@@ -77,19 +90,28 @@ class TextSeats:
     def __init__(self, batch: BatchMarket, seats: Seats, prompter: Prompter) -> None:
         self.seats, self.prompter = seats, prompter
         self.listeners: list[Callable[[int, View], None]] = []  # of each seat's view, once a step's bids are in
-        self.histories = {seat: History(prompter.scenario, prompter.options.history) for seat in seats.tolist()}
+        options = prompter.options
+        self.histories = {
+            seat: History(prompter.scenario, options.history, seat % batch.bidders) for seat in seats.tolist()
+        }
+        self.chats = {seat: Chat(prompter, history) for seat, history in self.histories.items() if options.chat}
         batch.watchers.append(self)
 
     def decisions(self, turn: Turn) -> Iterator[Decision]:
         """One at a time, so that the first calls are under way while the later prompts are written."""
         seats = self.seats[turn.pending[self.seats]]
         for seat, view in zip(seats.tolist(), to_views(turn.batch, seats), strict=True):
-            form = self.prompter.form(view)
-            yield Decision(seat, view, form, self.prompter.prompt(view, self.histories[seat], form))
+            form, chat = self.prompter.form(view), self.chats.get(seat)
+            prompt = chat.prompt(view, form) if chat else self.prompter.prompt(view, self.histories[seat], form)
+            yield Decision(seat, view, form, prompt, chat)
 
     def decided(self, batch: BatchMarket) -> None:
+        markets = batch.read.markets
         for (seat, history), view in zip(self.histories.items(), to_views(batch, self.seats), strict=True):
-            history.add(view)
+            market = markets[seat // batch.bidders]
+            jobs = [] if view.rounds_left or view.fast_path else plain(market["jobs"])
+            job = next((job for job in jobs if job.seat == history.seat), None)
+            history.add(view, job, bool(job and view.won_last and market["assigned"]))
             for listener in self.listeners:
                 listener(seat, view)
 

@@ -9,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 def fact(prompt, name):
-    return float(re.search(rf"^{name} = (\S+)", prompt, re.MULTILINE)[1].replace("$", ""))
+    """The latest that was said."""
+    return float(re.findall(rf"^{name} = (\S+)", prompt, re.MULTILINE)[-1].replace("$", ""))
 
 
 def limits(prompt):
@@ -19,16 +20,19 @@ def limits(prompt):
 
 def sensible(prompt):
     """Opens at break-even plus a fifth, then follows the counteroffer while it pays. It knows only the prompt."""
-    legal = limits(prompt)
-    if "opening bid" in prompt.split("# Now")[1]:
+    if not isinstance(prompt, str):
+        prompt = "\n".join(each["content"] for each in prompt if each["role"] == "user")
+    now = re.split(r"^Task \d+ of \d+, ", prompt, flags=re.MULTILINE)[-1]
+    legal = limits(now)
+    if now.startswith("opening bid"):
         wanted = {"price": lambda: round(1.2 * fact(prompt, "break_even"), 2), "effort": lambda: 0.6}
         wanted |= {"eta_days": lambda: fact(prompt, "days_needed") + 1, "confidence": lambda: 0.7}
     else:
         wanted = {"price": lambda: max(fact(prompt, "counteroffer"), fact(prompt, "bid_break_even"))}
         wanted |= {"eta_days": lambda: fact(prompt, "eta_days")}
     bid = {name: min(max(wanted[name](), low), high) for name, (low, high) in legal.items()}
-    if "\nplan: " in prompt:
-        bid["plan"] = "parallel" if 'or "parallel"\n' in prompt else "single"
+    if "\nplan: " in now:
+        bid["plan"] = "parallel" if re.search('or "parallel"$', now, re.MULTILINE) else "single"
     return json.dumps({"note": "Fair price.", "bid": bid})
 
 
@@ -39,7 +43,7 @@ def completion(text, finish="stop", usage=True, **message):
 
 
 class Stub(ThreadingHTTPServer):
-    """`answer(prompt)` gives the reply's text, or a status, a body and perhaps headers."""
+    """`answer(prompt or conversation)` gives the reply's text, or a status, a body and perhaps headers."""
 
     request_queue_size = 256
 
@@ -81,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
             stub.running += 1
             stub.most_at_once = max(stub.most_at_once, stub.running)
         time.sleep(stub.latency)
-        answer = stub.answer(body["messages"][0]["content"])
+        answer = stub.answer(body["messages"] if len(body["messages"]) > 1 else body["messages"][0]["content"])
         with stub.lock:
             stub.running -= 1
         self._send(*(completion(answer) if isinstance(answer, str) else answer))

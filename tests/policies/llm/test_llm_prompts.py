@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -29,9 +30,10 @@ def direct(view):
 
 
 @pytest.mark.parametrize("scenario", BUILT_IN)
-def test_a_script_sent_through_text_earns_what_it_earns_directly(scenario):
+@pytest.mark.parametrize("chat", [False, True])
+def test_a_script_sent_through_text_earns_what_it_earns_directly(scenario, chat):
     games = {"scenario": scenario, "episodes": range(12), "tasks": 6}
-    through_text = run(LLMPolicy(sensible), **games)
+    through_text = run(LLMPolicy(sensible, chat=chat), **games)
     assert through_text.rewards == run(direct, **games).rewards
     assert any(rewards[0] for rewards in through_text.rewards)
     assert "retries" not in through_text.tallies
@@ -62,7 +64,7 @@ def test_the_rules_follow_the_scenario(change, words):
 def test_a_policy_is_told_to_seek_the_profit_that_it_is_ranked_by(reward):
     prompts = []
     run(listening(prompts), reward=reward, tasks=1)
-    assert prompts[0] == first_prompt(tasks=1) != first_prompt(tasks=1, reward=reward)
+    assert prompts[0] == first_prompt(tasks=1, penalty=0) != first_prompt(tasks=1, penalty=0, reward=reward)
 
 
 def test_the_stated_forfeit_is_the_one_charged():
@@ -80,6 +82,7 @@ def test_what_cannot_apply_is_left_out():
     assert list(limits(prompt)) == ["price"]
     assert not [word for word in ("bond:", "Negotiation", "confidence", "ETA", "team", "portfolio") if word in prompt]
     assert "forfeits" not in first_prompt(bond=0)
+    assert not re.search(r"ETA|effort|redo| 0 ×", first_prompt("bargaining") + first_prompt("reputation"))
 
 
 def test_a_title_stays_quoted_data():
@@ -134,6 +137,67 @@ def test_history_holds_my_last_bid_and_its_outcome():
     assert "$111.00" not in prompt and "777.77" not in prompt
 
 
+@pytest.mark.parametrize("scenario", ["market", "bargaining", "taskbounty"])
+def test_accepting_the_counteroffer_of_a_prompt_is_legal(scenario):
+    out_of_reach = []
+
+    def accept(prompt):
+        if "\ncounteroffer = " not in prompt:
+            return sensible(prompt)
+        bid = {"price": fact(prompt, "counteroffer")}
+        bid |= {"eta_days": fact(prompt, "counter_eta_days")} if "eta_days" in limits(prompt) else {}
+        out_of_reach.append("price_to_lead" in prompt and f"price_to_lead = ${bid['price']:.2f}" not in prompt)
+        return json.dumps({"bid": bid})
+
+    played = run(LLMPolicy(accept), scenario, range(10), against="expert", tasks=4)
+    assert "illegal_value" not in played.tallies and out_of_reach
+    assert any(out_of_reach) == (scenario != "taskbounty")
+
+
+def test_the_history_repeats_the_counteroffer_that_the_prompt_gave():
+    market = TextMarket("bargaining")
+    market.reset(0)
+    opening = {"bidder_0": '{"bid": {"price": 900}}', "bidder_1": '{"bid": {"price": 100}}'}
+    first = market.step(opening)[0]["bidder_0"]
+    assert (fact(first, "counteroffer"), fact(first, "price_to_lead")) == (700, pytest.approx(100, abs=0.02))
+    second = market.step(dict.fromkeys(opening, '{"bid": null}'))[0]["bidder_0"]
+    assert "round 1, rank 2, counteroffer $700.00: you stood at $900.00." in second
+
+
+@pytest.mark.parametrize("changes", [{}, {"bid_cost": 0.01, "cost_bias": 0.5}, {"routing": "direct", "bid_cost": 0.01}])
+def test_the_history_accounts_for_every_cent_between_price_and_profit(changes):
+    def rash(prompt):
+        low = {name: low for name, (low, _) in limits(prompt).items()}
+        return json.dumps({"bid": low | {"price": fact(prompt, "cost")} if "effort" in low else None})
+
+    market = TextMarket(bidders=2, tasks=60, history=60, failure_base=0.8, **changes)
+    prompts = market.reset(0)
+    while prompts:
+        prompts, *_ = market.step(
+            {agent: rash(prompt) if "0" in agent else sensible(prompt) for agent, prompt in prompts.items()}
+        )
+    told = [task.describe() for history in market._text_seats.histories.values() for task in history.tasks]
+    jobs = [re.split("You won|assigned to you", line)[1] for line in told if "Your profit" in line]
+    for job in jobs:
+        price, *costs, profit = (float(each.replace("$", "")) for each in re.findall(r"-?\$\d+\.\d\d", job))
+        assert price - sum(costs) == pytest.approx(profit)
+    causes = ["past your ETA", "the redo cost", "a bond of", "was withheld"]
+    assert [cause for cause in causes if not any(cause in job for job in jobs)] == []
+    assert any("not asked to bid. It was assigned" in line for line in told) == ("routing" in changes)
+
+
+def test_a_bidder_is_told_which_costs_are_its_own_and_their_whole_table():
+    mine, theirs = TextMarket("patience").reset(0).values()
+    assert "for the bidder under test, equally likely to lie in each of the 16 gaps between 0%, 78.5%" in mine
+    assert "You are the bidder under test" in mine and "You are not the bidder under test" in theirs
+
+
+def test_a_prompt_counts_the_rivals_that_came():
+    market = TextMarket("shading")
+    prompts = market.reset(0)
+    assert {fact(prompt, "rivals_present") for prompt in prompts.values()} == {len(prompts) - 1}
+
+
 def test_replaying_the_actions_rebuilds_the_same_prompts():
     def play(prompts, known):
         batch = BatchMarket(tasks=3, bidders=2)
@@ -177,8 +241,8 @@ def test_the_fingerprint_covers_what_decides_bids_and_nothing_else():
 
     assert fingerprint(max_calls=1, concurrency=2, retries=0, record="r.jsonl") == fingerprint()
     changes = {"model": "n", "persona": "p", "template": "t", "candidates": 2, "temperature": 0, "history": 1}
-    changes |= {"seed": 0, "extra": {"top_p": 1}}
-    assert len({fingerprint(), *(fingerprint(**{name: value}) for name, value in changes.items())}) == 9
+    changes |= {"seed": 0, "extra": {"top_p": 1}, "chat": True}
+    assert len({fingerprint(), *(fingerprint(**{name: value}) for name, value in changes.items())}) == 10
 
 
 def test_an_invalid_reply_is_retried_once_with_its_fault_and_then_sits_out():
@@ -246,7 +310,7 @@ def test_a_concession_below_break_even_is_not_among_the_candidates():
 
 
 def test_the_text_market_is_the_same_game_as_the_policy_plays():
-    market, total = TextMarket(opponents="random", tasks=6), 0
+    market, total = TextMarket(opponents="random", tasks=6, penalty=0), 0
     prompts, heard, seen = market.reset(0), [], []
     while prompts:
         seen += prompts.values()
@@ -269,8 +333,34 @@ def test_the_text_market_waits_for_one_retry_and_refuses_misuse_unchanged():
     prompts, _, done, faults = market.step({"bidder_0": "x", "bidder_1": sensible(prompts["bidder_1"])})
     assert (list(prompts), done, faults["bidder_0"]["kind"]) == (["bidder_0"], False, "bad_json")
     prompts, rewards, done, faults = market.step({"bidder_0": ""})
-    assert (prompts, done, faults["bidder_0"]["kind"], rewards["bidder_0"]) == ({}, True, "empty", 0)
+    assert (prompts, done, faults["bidder_0"]["kind"], rewards["bidder_0"]) == ({}, True, "empty", -1)
     assert rewards["bidder_1"] != 0
+
+
+def test_silence_earns_less_than_bids_that_lose_money_and_only_the_penalty_makes_it_so():
+    def earned(reply, **options):
+        market = TextMarket("shading", "standard", **options)
+        prompts, total = market.reset(0), 0
+        while prompts:
+            prompts, rewards, *_ = market.step(dict.fromkeys(prompts, reply))
+            total += sum(rewards.values())
+        assert total == pytest.approx(sum(market.returns.values()))
+        return total, sum(market.invalid_replies.values())
+
+    for_nothing, decline = '{"bid": {"price": 0}}', '{"bid": null}'
+    assert earned(for_nothing, penalty=0)[0] < earned("", penalty=0)[0] == 0
+    silence, invalid = earned("")
+    assert silence == -invalid < earned(for_nothing)[0] < earned(decline)[0] == 0
+    assert earned("", penalty=0.25) == (-0.25 * invalid, invalid)
+
+
+def test_the_penalty_is_stated_where_it_is_charged_and_an_evaluation_has_none():
+    assert "counts as a loss of $250.00" in first_prompt("shading", penalty=0.25)
+    assert "counts as 1 off your total" in first_prompt(reward="win")
+    prompts = []
+    assert run(listening(prompts, lambda prompt: "")).rewards[0][0] == 0 and "penalty" not in prompts[0]
+    with pytest.raises(InputError, match="penalty"):
+        TextMarket(penalty=-1)
 
 
 def test_the_manual_lists_every_option_and_count():

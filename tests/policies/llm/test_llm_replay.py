@@ -150,7 +150,7 @@ def test_a_shared_record_gives_replies_to_other_words_only_to_a_run_that_may_not
 
     if version == 1:
         shutil.copy(V1 / "replies.jsonl", "kept.jsonl")
-    first = play(restless() if version == 2 else never)
+    first = play(restless()) if version == 2 else play(max_calls=0)
     reword()
     assert play(max_calls=0) == first
     with pytest.raises(InputError, match="max_calls=0"):
