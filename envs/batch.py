@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from bidarena.base.compiled import all_finite
 from bidarena.base.errors import InputError, unknown
 from bidarena.base.inputs import whole_number
+from bidarena.envs.engine import hooked
 from bidarena.envs.engine import seats as by_seat
 from bidarena.envs.engine import step as engine
 from bidarena.envs.engine.actions import ACTIONS
@@ -22,6 +23,8 @@ from bidarena.envs.engine.features import OBSERVED, RIVAL_VIEW, VIEW, observed_i
 from bidarena.envs.engine.games import clear, new_games
 from bidarena.envs.engine.readout import Readout
 from bidarena.envs.engine.state import TERMS
+from bidarena.envs.roles.delivering import Deliveries
+from bidarena.envs.roles.mediating import Mediation
 from bidarena.envs.scenario import ScenarioLike, make_scenario
 from bidarena.envs.seeds import Seeds, Series
 
@@ -38,7 +41,7 @@ Seats = NDArray[np.int64]
 
 
 class Watcher(Protocol):
-    """Looks on at a batch, as the ledger and the renderers do. A batch without any pays nothing."""
+    """Looks on at a batch, as the ledger and the renderers do. It may be a `Keeper` of the hooks' answers too."""
 
     def started(self, batch: "BatchMarket") -> None:
         """An episode has begun, and its first task is announced."""
@@ -85,6 +88,10 @@ class BatchMarket:
         self.episodes = np.empty(0, np.int64)  # the number of the episode that each market is playing
         self.steps = 0  # taken in this episode
         self._user_scorer = self.scenario.scorer if self.scenario.scorer.function else None
+        self.mediation = Mediation(self.scenario)
+        self.interrupted = False  # a hook failed in the middle of a step
+        self._deliveries = Deliveries(self.scenario) if self.scenario.real_work else None
+        self._engine_alone = not (self._user_scorer or self.scenario.hooks or self.scenario.talk)
         self._shape = (self.markets, self.bidders)
         self._actions_shape = (*self._shape, len(ACTIONS))
         self.games = new_games(self.scenario, self.markets)
@@ -114,6 +121,8 @@ class BatchMarket:
         """`reset`, without the observations. `episodes` picks them by number."""
         self.episodes = self._series.advance(seed, episodes)
         clear(self.games)
+        self.mediation.forget()
+        self.interrupted = False
         self._run(engine.enrol_markets, self._series.keys, self.episodes)
         self.skip_to(_FIRST_TASK)
         for watcher in self.watchers:
@@ -142,13 +151,12 @@ class BatchMarket:
     def advance(self, actions: ArrayLike, observations: Observations | None = None) -> Rewards:
         """`step` without autoreset, which writes observations only into an array that it is given."""
         checked = self._checked(actions)
-        if self._user_scorer is None and not self.watchers:
+        if self._engine_alone and not self.watchers:
             rewards = np.zeros(self._shape, np.float32)
             self._run(by_seat.step_by_actions, checked, _NOWHERE if observations is None else observations, rewards)
             self.steps += 1
             return rewards
-        asked = np.flatnonzero(self.read.beliefs["asked"])
-        by_seat.take_actions(self.games, asked, checked.reshape(-1, len(ACTIONS))[asked], bids := self.no_bids())
+        self._run(by_seat.decode_markets, checked, bids := self.no_bids().reshape(self._shape))
         rewards = self.submit(bids)
         if observations is not None:
             self.observe(observations)
@@ -158,16 +166,28 @@ class BatchMarket:
         """Take a step with bids, as a `Lineup` makes them, in place of actions."""
         self.check_running()
         bids, rewards = bids.reshape(self._shape), np.zeros(self._shape, np.float32)
-        if self._user_scorer is None and not self.watchers:
+        if self._engine_alone and not self.watchers:
             self._run(engine.step_markets, bids, rewards)
             self.steps += 1
             return rewards
         self._take_bids(bids)
-        self._run(engine.decide_markets, rewards)
+        keepers: list[Any] = [watcher for watcher in self.watchers if hasattr(watcher, "keep")]
+        steps_left = -(self.steps + 1) % self.scenario.steps_per_task  # in this task
+        self.interrupted = True
+        if self._deliveries and not steps_left:
+            self._run(hooked.award_markets)
+            self._deliveries.carry_out(self.games, keepers)
+            self._run(hooked.wind_up_markets, rewards)
+        else:
+            self._run(engine.decide_markets, rewards)
         for watcher in self.watchers:
             watcher.decided(self)
         self._run(engine.move_markets_on)
-        self.steps += 1
+        if not steps_left:
+            self.mediation.forget()
+        elif steps_left <= self.scenario.rounds:
+            self.mediation.open_round(self.games, keepers)
+        self.steps, self.interrupted = self.steps + 1, False
         for watcher in self.watchers:
             watcher.moved_on(self)
         return rewards
@@ -258,8 +278,10 @@ class BatchMarket:
             raise InputError("no episode has started: call reset() first")
 
     def check_running(self) -> None:
-        if self.steps == self.episode_steps or not len(self.episodes):
+        if self.steps == self.episode_steps or self.interrupted or not len(self.episodes):
             self._check_started()
+            if self.interrupted:
+                raise InputError("the last step stopped halfway: call reset(), or resume the episode from its ledger")
             raise InputError("step after the end of the episode: call reset() first")
 
     def _checked(self, actions: Any) -> NDArray[Any]:

@@ -11,10 +11,12 @@ from bidarena.envs.scenarios.fields import BEFORE, BUILT_IN, SKILLS, Scenario
 from bidarena.envs.scenarios.idle_fields import check_effect, check_varied, why_idle
 
 NAMED = (*BUILT_IN, *SKILLS)
+_STORED = {name for name, field in Scenario.model_fields.items() if not field.exclude}
 ScenarioLike = str | Path | Scenario | Mapping[str, Any]
 
 
-def make_scenario(scenario: ScenarioLike = "market", **overrides: Any) -> Scenario:
+def make_scenario(scenario: _STORED = {name for name, field in Scenario.model_fields.items() if not field.exclude}
+ScenarioLike = "market", **overrides: Any) -> Scenario:
     """A built-in scenario, a TOML file, a table of fields or a `Scenario`, with some fields overridden.
 
     A dotted key such as `weights.price` overrides one weight.
@@ -68,7 +70,7 @@ def _from_table(table: Mapping[str, Any], source: str = "") -> Scenario:
     base = spelling(fields.pop("base", "market"))
     if base not in NAMED:
         raise unknown("base scenario", base, NAMED)
-    whole = fields.keys() >= Scenario.model_fields.keys() - BEFORE.keys() - {"base"}  # as `to_dict` gives it
+    whole = fields.keys() >= _STORED - BEFORE.keys() - {"base"}  # as any release stores it
     return _override(_built_in(base), fields, source, strict=not whole)
 
 
@@ -88,6 +90,9 @@ def _override(base: Scenario, overrides: Mapping[str, Any], source: str = "", st
     if "budget" in changes and "task_list" not in changes and base.task_list:
         changes["task_list"] = [task.model_copy(update={"budget": None}) for task in base.task_list]
     scenario = Scenario.parse({**dict(base), **changes}, source)
+    for hook in scenario.hooks:
+        if hook.function is None and isinstance(changes.get(hook.role.name), str):
+            raise hook.missing()
     if strict:
         check_effect(scenario, base, changes, source)
     return scenario

@@ -33,6 +33,7 @@ class View(_Fields):
     """Everything that one bidder knows on one step. `bidarena.envs.engine.features` lists the fields."""
 
     rivals: Sequence[Rival] = ()  # from the next seat on, where the scenario discloses winners
+    message: str = ""  # the mediator's in this round, with `talk`
 
     @functools.cached_property
     def rng(self) -> np.random.Generator:
@@ -51,7 +52,8 @@ class Bid(NamedTuple):
     confidence: float | None = None
     effort: float = DEFAULT_EFFORT
     plan: str = "single"
-    note: str = ""
+    note: str = ""  # for the ledger alone
+    message: str = ""  # for the mediator, with `talk`
 
 
 class NoBid(NamedTuple):
@@ -68,7 +70,14 @@ def each_view(batch: BatchMarket, seats: Seats, ended: bool = False) -> Iterator
         records["opening"], records["round"] = True, 0  # as after every other task
     rows = _RECORD.iter_unpack(records.tobytes())  # a memoryview, collected in a cycle, crashes Python 3.11
     views: Iterator[View] = map(tuple.__new__, itertools.repeat(View), rows)  # type: ignore[arg-type]
+    if (messages := batch.mediation.to_bidders) and batch.scenario.talk:
+        views = map(_with_message, views, map(messages.get, seats.tolist(), itertools.repeat("")))
     return map(with_rivals, views, batch.rivals(seats).tolist()) if batch.scenario.shows_rivals else views
+
+
+def _with_message(view: View, message: str) -> View:
+    view.message = message
+    return view
 
 
 def with_rivals(view: View, rivals: Sequence[Sequence[Any]]) -> View:
@@ -96,7 +105,7 @@ def terms_of(bid: Any) -> tuple[float, float, float, float, int]:
         if bid is None or isinstance(bid, NoBid):
             return DECLINE
         raise InputError(f"{bid!r:.80} is not a bid: return bidarena.Bid(price=...), or None to decline")
-    price, eta, confidence, effort, plan, _ = bid
+    price, eta, confidence, effort, plan, _, _ = bid
     if plan not in PLANS:
         raise unknown("plan", plan, PLANS)
     return (

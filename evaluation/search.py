@@ -63,8 +63,9 @@ class Search:
         seed: Seed,
         advance: Callable[[float], None],
     ) -> None:
-        if not scenario.risk_aversion:  # the same mean as profit, with less noise
-            scenario = scenario.model_copy(update={"reward": "expected_profit"})
+        scenario.check_simulated("tuning")
+        reward = "expected_profit" if scenario.has_expected_profit else "profit"
+        scenario = scenario.model_copy(update={"reward": reward})
         self._script, self._opponents, self._seed, self._advance = script, opponents, seed, advance
         self._names = SCRIPTS[script.script].tuned
         self._low, self._high = np.array([(PARAMETERS[name].low, PARAMETERS[name].high) for name in self._names]).T

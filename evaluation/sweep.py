@@ -10,6 +10,8 @@ from pydantic_core import to_jsonable_python
 
 from bidarena.base.errors import InputError, unknown
 from bidarena.base.inputs import first_repeat, respell
+from bidarena.envs.roles.exchanges import ROLES
+from bidarena.envs.roles.hook import make_hook, stored_name
 from bidarena.envs.scenario import Scenario, ScenarioLike
 from bidarena.evaluation import adaptation
 from bidarena.evaluation.outcome import Outcome
@@ -44,7 +46,8 @@ def sweep(
     """What `bidarena sweep --json` prints. `vary` maps fields to their values, and every combination is played.
 
     With no policy named, the `standard` mix of scripts fills every seat. With `adapt`, each setting is also played by
-    bidders who are tuned to an equilibrium of it, which takes about 15 s. The other arguments are `evaluate`'s.
+    bidders who are tuned to an equilibrium of it, which takes about 15 s. It is left out if any setting has real
+    work or a model in a role. The other arguments are `evaluate`'s.
     """
     grid = _checked(vary)
     changes = options | {key: values[0] for key, values in grid.items()}
@@ -59,6 +62,7 @@ def sweep(
         raise InputError(f"{repeated} is given twice: keep one")
     opponents = run.policies.opponents(against, min(each.bidders for each in scenarios))
     run.policies.for_manifest["vary"] = {key: [_plain(key, value) for value in values] for key, values in grid.items()}
+    adapt = adapt and not any(each.slow_hooks for each in scenarios)
     stored = run.stored  # it goes on as it began, even if that was before sweeps adapted
     run.policies.for_manifest["adapt"] = (stored.adapt if stored else adaptation.STEPS) if adapt else None
     matches = [Match(entrant, opponents, *case) for case in zip(scenarios, names, strict=True) for entrant in entrants]
@@ -121,5 +125,7 @@ def _checked(vary: Any) -> dict[str, list[Any]]:
 
 
 def _plain(key: str, value: Any) -> Any:
-    """As JSON, with a scorer by its name."""
+    """As JSON, with a scorer or a hook by its name."""
+    if key in ROLES:
+        return stored_name(make_hook(ROLES[key], value))
     return make_scorer(value).name if key == "scorer" else to_jsonable_python(value)

@@ -1,18 +1,16 @@
 """Fitting a script's parameters to a scenario: against some opponents, or against its own copies."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
 from bidarena.base.errors import InputError
 from bidarena.base.inputs import whole_number
-from bidarena.base.user_code.shared_state import SharedState
 from bidarena.envs.lineup import Policy, check_fit
 from bidarena.envs.scenario import Scenario, ScenarioLike, make_scenario
 from bidarena.envs.seeds import Seed, check_seed
 from bidarena.evaluation.outcome import Outcome
 from bidarena.evaluation.result_types import TuningResult
-from bidarena.evaluation.running.cells import Cell, is_remote
+from bidarena.evaluation.running.cells import Cell, hashes_kept, is_remote
 from bidarena.evaluation.running.opponents import Entrant, Opponents
 from bidarena.evaluation.running.totals import Totals, add_up
 from bidarena.evaluation.search import Search
@@ -104,10 +102,8 @@ def fit(
         if progress is not None:
             progress(min(done, total), total)
 
-    with kept_generators(), contextlib.ExitStack() as stack:  # users' code may draw from them
+    with kept_generators(), hashes_kept(scenario):  # users' code may draw from the generators
         seed_generators("tuning", seed, 0)
-        if scenario.scorer.function is not None:
-            stack.callback(SharedState(scenario.scorer.function).leave_out_of_hashes)
         tuned = Search(start, scenario, Opponents.of(opponents) if opponents else None, steps, seed, advance).run()
         others = Opponents.of(opponents or [tuned])
         return Fit(tuned, Search(tuned, scenario, others, int(steps * DEVIANT_SHARE), seed, advance).run())

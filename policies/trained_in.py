@@ -6,6 +6,7 @@ from typing import Any
 
 from bidarena.base.errors import InputError
 from bidarena.base.inputs import read_json, respell
+from bidarena.envs.roles.exchanges import ROLES
 from bidarena.envs.scenario import ScenarioLike
 from bidarena.policies.learned.network import POLICY_FILE
 from bidarena.policies.lookup import PolicyLike, listed, policy_file
@@ -38,7 +39,7 @@ def choose_scenario(
                 f"{first} and {folder} were trained in different scenarios ({odd[0]} is {table[odd[0]]!r:.40} and"
                 f" {own[odd[0]]!r:.40}): name the one to play with --scenario, and any fields with --set"
             )
-    return {**table, "scorer": changes.get("scorer", table.get("scorer"))}
+    return {**table, **{field: changes[field] for field in ("scorer", *ROLES) if field in changes}}
 
 
 _LABELS = ("name", "summary")

@@ -71,7 +71,7 @@ def edit_the_bot():
 
 def test_each_newer_field_says_what_older_files_were_played_with():
     assert (
-        scenario.Scenario.model_fields.keys() - stored("eval", "manifest.json")["scenario"].keys()
+        scenario.Scenario().to_dict().keys() - stored("eval", "manifest.json")["scenario"].keys()
         == scenario.BEFORE.keys()
     )
 

@@ -81,7 +81,7 @@ class Learner:
             self.model.action_noise = _Noise(recipe.noise, self.env.num_envs) if recipe.noise else None
 
     def _seats_for(self, scenario: Scenario, opponents: Sequence[Policy], rollout: int, parts: int) -> TwinSeats:
-        if self.recipe.expected_reward and scenario.reward == "profit" and not scenario.risk_aversion:
+        if self.recipe.expected_reward and scenario.reward == "profit" and scenario.has_expected_profit:
             scenario = make_scenario(scenario, reward="expected_profit")
         settings, twins = self.settings, self.recipe.twins or 1
         envs = self.recipe.envs * (USUAL_EPISODE if self.on_policy else 1) // rollout

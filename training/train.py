@@ -14,6 +14,7 @@ from bidarena.envs.scenario import Scenario, ScenarioLike, as_stored, make_scena
 from bidarena.envs.scenarios.fields import SKILLS
 from bidarena.evaluation.result_types import TrainingResult
 from bidarena.evaluation.running.run import MAX_WORKERS
+from bidarena.evaluation.stored.manifest import hook_hashes
 from bidarena.policies.lookup import BUILT_IN, STANDARD, PolicyLike, make_policies, make_policy
 from bidarena.policies.older_hashes import file_hashes, had_hash
 from bidarena.policies.scripted.catalog import own_baselines
@@ -63,6 +64,7 @@ def train(
     stored = _stored_settings(folders) if resume else None
     if stored:
         game = as_stored(game, stored.scenario)
+    game.check_simulated("training")
     opponents = make_policies(against)
     asked: dict[str, Any] = {"scenario": game.to_dict(), "mode": mode, "algorithm": algorithm, "vary": vary or {}}
     asked["skills"] = skills
@@ -83,6 +85,7 @@ def train(
     asked |= {"opponents": [policy.name for policy in opponents], "imitate": teacher.name if teacher else None}
     hashed = [*opponents, *filter(None, [teacher])]
     asked |= {"fingerprints": [game.scorer.version, *(policy.fingerprint(game) for policy in hashed)]}
+    asked["fingerprints"] += hook_hashes([game]).values()
     asked |= {"hyperparameters": recipe.model_dump(mode="json", exclude_none=True, exclude_unset=bool(stored))}
     every = [Settings.parse({**asked, "seed": each}) for each in seeds]
 

@@ -36,7 +36,7 @@ class Options(Input):
         return scales * (len(ACTIONS) // len(scales))
 
     def rewarding(self, scenario: Scenario) -> Scenario:
-        if self.expected_reward and scenario.reward == "profit" and not scenario.risk_aversion:
+        if self.expected_reward and scenario.reward == "profit" and scenario.has_expected_profit:
             return make_scenario(scenario, reward="expected_profit")
         return scenario
 

@@ -100,6 +100,10 @@ class ParallelMarket(FixedGame, ParallelEnv):
         self.batch.check_running()
         return self.batch.encode(self._seat(agent), np.array([to_offer(bid)]))[0][0]
 
+    def say(self, agent: str, message: str) -> None:
+        """Send the mediator a message with the agent's next action, if the scenario has `talk`."""
+        self.batch.mediation.say(int(self._seat(agent)[0]), message)
+
     def render(self) -> Any:
         return None if self.renderer is None else self.renderer.render()
 

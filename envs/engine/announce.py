@@ -41,8 +41,8 @@ NO_REPUTATION = -4.0  # budgets: stands for the best rival's when no rival is fr
 
 @rule
 def announce(game: Game) -> None:
-    rules, market, bidders, listed = game.rules, game.market, game.bidders, game.listed_tasks
-    post_task(rules, listed[market.task % len(listed) if len(listed) > 1 else 0], market)
+    rules, market, bidders = game.rules, game.market, game.bidders
+    post_task(rules, game.listed_tasks[listed_place(game)], market)
     market.team_free = False
     if market.parts > 1:
         offer_partners(game)
@@ -53,6 +53,11 @@ def announce(game: Game) -> None:
     for seat in range(len(bidders)):
         inform(rules, market, bidders[seat], seat)
     choose_route(rules, market, bidders)
+
+
+@rule
+def listed_place(game: Game) -> int:
+    return game.market.task % len(game.listed_tasks) if len(game.listed_tasks) > 1 else 0
 
 
 @rule

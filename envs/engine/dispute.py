@@ -1,21 +1,21 @@
-"""Phase 6. Failed work forfeits its bond and is redone. If that fails too, the runner-up may get the task."""
+"""Phase 6. Late work pays a fee. Failed work forfeits its bond and is redone, and may then go to the runner-up."""
 
 from collections.abc import Sequence
 
 from bidarena.base.compiled import rule
-from bidarena.envs.engine.draws import REDO, task_draw
-from bidarena.envs.engine.quote import Quote, forfeit
+from bidarena.envs.engine.quote import forfeit
 from bidarena.envs.engine.rules import Rules
 from bidarena.envs.engine.state import NOBODY, Bidder, Job, Market, Terms
 
 
 @rule
-def dispute(rules: Rules, market: Market, bid: Terms, expected: Quote, job: Job) -> None:
-    job.finished, job.payout, job.bond, job.redo_cost = True, job.price, 0, 0
+def dispute(rules: Rules, market: Market, bid: Terms, job: Job) -> None:
+    job.late_days = max(round((job.days - bid.eta) * 10), 0) / 10
+    job.late_fee = round(rules.late_fee * job.late_days * market.budget)
+    job.payout, job.bond, job.redo_cost, job.all_days = job.price, 0, 0, job.days
     if job.passed < market.criteria:
         job.bond = round(forfeit(rules, bid.confidence) * market.budget)
-        job.redo_cost = round(rules.redo_cost * job.cost)
-        job.finished = task_draw(market, job.seat, REDO) < expected.chance
+        job.redo_cost, job.all_days = round(rules.redo_cost * job.cost), job.days * (1 + rules.redo_cost)
         if not job.finished:
             job.payout = round(rules.failed_payout * job.price)
 

@@ -17,8 +17,8 @@ STREAMS = ("play", "train", "validation", "evaluation", "tuning", "suite")
     SKILL, COST_LEVEL, PACE, SEAT_ORDER, POLICY, OPPONENT,
     BUDGET, KIND, PARTS, CRITERIA, DIFFICULTY, DAYS, HIGH_RISK,
     COST, DURATION, USAGE, REFEREE, MISSED, REDO, JUDGEMENT,
-    COMMON_COST, SIGNAL, ATTENDANCE,
-) = range(23)  # fmt: skip
+    COMMON_COST, SIGNAL, ATTENDANCE, WORK,
+) = range(24)  # fmt: skip
 KIND_SKILL, PARTNER_SKILL, PARTNER_RATE, MEDIATOR, POLICY_STEP = 32, 64, 96, 128, 256
 KIND_SIZE, COST_BIAS, SKILL_BIAS = 40, 48, 56
 CLIENT = 256  # stands for the bidder in draws that belong to none

@@ -23,7 +23,7 @@ def mediate(rules: Rules, market: Market, bidders: Sequence[Bidder]) -> None:
         if not belief.asked:
             continue
         belief.counteroffer = bidder.price
-        if rules.mediator.taskbounty:
+        if rules.taskbounty_mediator:
             mediate_as_taskbounty(market, belief, seat)
         elif rules.price_slope > 0:
             price = leading_price(rules, bidder, leader, market.budget)
@@ -41,7 +41,9 @@ def counter_eta(rules: Rules, market: PublicMarket, belief: Belief) -> float:
     """A day less; but TaskBounty's mediator leaves an ETA of up to five days alone."""
     if not (market.round and belief.asked):
         return 0.0
-    return belief.bid.eta if rules.mediator.taskbounty and belief.bid.eta <= 5 else tenths(shortest_eta(belief.bid))
+    if rules.taskbounty_mediator and belief.bid.eta <= 5:
+        return belief.bid.eta
+    return tenths(belief.bid.eta - 1 + belief.tenths_spared * 0.1)
 
 
 @rule
@@ -65,7 +67,7 @@ def negotiate(game: Game, responses: Sequence[Terms]) -> None:
         if bidder.belief.asked:
             old_price, old_eta = bid.price, bid.eta
             bid.price, bid.eta = (given.price, given.eta) if given.made else (old_price, old_eta)
-            if game.rules.mediator.taskbounty:
+            if game.rules.taskbounty_mediator:
                 charge_for_concessions(game.profiles[seat], bidder, old_price, old_eta)
             update_break_even(game.rules, game.market, bidder.belief)
             enter(game, seat)

@@ -28,6 +28,7 @@ class Rules(Formula):
     mean_budget: float  # cents
     shared_costs: bool  # costs move together, by kind or by a common part
     misjudged: bool
+    taskbounty_mediator: bool
     fair_share: float  # 1 ÷ bidders
     rival_share: float  # 1 ÷ rivals
     confidence_worth: float  # budgets of price that the scorer trades for a unit of judged confidence,
@@ -99,7 +100,7 @@ def pack_rules(scenario: Scenario) -> NDArray[Any]:
     scorer.fill(rules)
     rules.max_confidence = math.floor(scenario.max_confidence * 1000 + 1e-9) / 1000
     rules.shared_costs = bool(scenario.kind_spread or scenario.common_cost[1])
-    rules.misjudged = scenario.misjudged
+    rules.misjudged, rules.taskbounty_mediator = scenario.misjudged, scenario.mediator == "taskbounty"
     rules.trust = 1.0 if scenario.verified_effort else scenario.trust  # a record says nothing of verified effort
     rules.mean_budget = 100 * scenario.mean_budget
     rules.fair_share, rules.rival_share = 1 / scenario.bidders, 1 / (scenario.bidders - 1)

@@ -95,15 +95,26 @@ def bid_by_action(game: Game, seat: int, action: Action, bid: Terms) -> None:
     decode(game.rules, game.market, game.bidders[seat].belief, game.bidders[seat].record, seat, action, bid)
 
 
+@rule
+def bids_by_actions(game: Game, actions: Any, bids: Any) -> None:
+    for seat in range(len(game.bidders)):
+        if game.bidders[seat].belief.asked:
+            bid_by_action(game, seat, action_in(actions[seat]), bids[seat])
+
+
+@kernel
+def decode_markets(games: Games, first: int, last: int, actions: Any, bids: Any) -> None:
+    for index in range(first, last):
+        bids_by_actions(game_at(games, index), actions[index], bids[index])
+
+
 @kernel
 def step_by_actions(games: Games, first: int, last: int, actions: Any, observations: Any, rewards: Any) -> None:
     """Decode, step and observe each market in one pass, while it is in the cache."""
     bids = scratch(TERMS, MAX_BIDDERS)
     for index in range(first, last):
         game = game_at(games, index)
-        for seat in range(len(game.bidders)):
-            if game.bidders[seat].belief.asked:
-                bid_by_action(game, seat, action_in(actions[index, seat]), bids[seat])
+        bids_by_actions(game, actions[index], bids)
         step(game, bids, rewards[index])
         if len(observations):
             show_observations(game, observations[index])

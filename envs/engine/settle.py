@@ -15,8 +15,7 @@ from bidarena.scoring.entry import HISTORY_JOBS, underestimated
 @rule
 def settle(game: Game, job: Job) -> None:
     rules, market, bidder, account = game.rules, game.market, game.bidders[job.seat], game.accounts[job.seat]
-    passed = job.passed == market.criteria
-    days = job.days * (1.0 if passed else 1 + rules.redo_cost)
+    passed, days = job.passed == market.criteria, job.all_days
     pay(market, account, job)
     bidder.belief.last_profit += job.profit
     charge_client(rules, market, job, days, passed)

@@ -67,6 +67,7 @@ class Belief:
     bid_break_even: float  # cents
     rank: Small  # in a negotiation round
     counteroffer: Cents
+    tenths_spared: Small  # of the day that a mediator usually asks for
     last_profit: Cents  # from the last task
 
 
@@ -143,6 +144,7 @@ class Job:
     seat: Small
     price: Cents
     days: float
+    all_days: float  # with any redo
     late_days: float
     passed: Small  # criteria, at the first delivery
     first_missed: Small  # the missed criteria run on from this one, and wrap around

@@ -14,11 +14,11 @@ from bidarena.envs.engine.enrol import enrol
 from bidarena.envs.engine.games import Game, Games, game_at
 from bidarena.envs.engine.look_back import look_back
 from bidarena.envs.engine.negotiate import mediate, negotiate
-from bidarena.envs.engine.quote import quote
+from bidarena.envs.engine.quote import Quote, quote
 from bidarena.envs.engine.reward import reward
 from bidarena.envs.engine.route import ask, judge_fast_path
 from bidarena.envs.engine.settle import charge_for_bids, settle
-from bidarena.envs.engine.state import NOBODY, Terms
+from bidarena.envs.engine.state import NOBODY, Job, Terms
 from bidarena.scoring.formulas import score_bids
 from bidarena.scoring.ranking import rank_bids
 
@@ -41,8 +41,7 @@ def take_bids(game: Game, bids: Sequence[Terms]) -> None:
 @rule
 def decide(game: Game, rewards: Any) -> None:
     rules, market, bidders = game.rules, game.market, game.bidders
-    score_bids(rules, bidders, market.budget, market.deadline)
-    market.valid_bids = rank_bids(bidders)
+    rank(game)
     if market.fast_path:
         judge_fast_path(rules, market, bidders)
     elif market.round == rules.rounds:
@@ -51,18 +50,33 @@ def decide(game: Game, rewards: Any) -> None:
             job = market.jobs[attempt]
             if job.seat == NOBODY:
                 break
-            bid = bidders[job.seat].belief.bid
-            expected = quote(rules, market, bidders[job.seat].truth.ability, bid.effort, bid.plan)
-            deliver(rules, market, bid, expected, job)  # phase 5
-            dispute(rules, market, bid, expected, job)  # phase 6
+            deliver(rules, market, true_quote(game, job), job)  # phase 5
+            dispute(rules, market, bidders[job.seat].belief.bid, job)  # phase 6
             settle(game, job)  # phase 7
             if attempt == 0:
                 reassign(rules, market, bidders)
-        if rules.bid_cost:
-            charge_for_bids(game)
-        if len(game.last_tasks):
-            look_back(game)
-        reward(game, rewards)
+        wind_up(game, rewards)
+
+
+@rule
+def rank(game: Game) -> None:
+    score_bids(game.rules, game.bidders, game.market.budget, game.market.deadline)
+    game.market.valid_bids = rank_bids(game.bidders)
+
+
+@rule
+def true_quote(game: Game, job: Job) -> Quote:
+    bidder = game.bidders[job.seat]
+    return quote(game.rules, game.market, bidder.truth.ability, bidder.belief.bid.effort, bidder.belief.bid.plan)
+
+
+@rule
+def wind_up(game: Game, rewards: Any) -> None:
+    if game.rules.bid_cost:
+        charge_for_bids(game)
+    if len(game.last_tasks):
+        look_back(game)
+    reward(game, rewards)
 
 
 @rule
@@ -111,7 +125,7 @@ def step_markets(games: Games, first: int, last: int, bids: Any, rewards: Any) -
         step(game_at(games, index), bids[index], rewards[index])
 
 
-# The same step in three parts, for a user's scorer to run after the first, and watchers to look on after the second
+# The same step in three parts, for a user's code to run, and watchers to look on, between them
 
 
 @kernel

@@ -12,6 +12,7 @@ from bidarena.envs.ledger.replay import MAKES_NO_SENSE, senseless
 from bidarena.envs.ledger.schema import Absence, OpeningBid, Response
 from bidarena.envs.ledger.story import typed
 from bidarena.envs.lineup import Remark, Turn
+from bidarena.envs.roles.mediating import Mediation
 from bidarena.envs.view import DECLINE
 
 
@@ -29,7 +30,7 @@ class AnswerCommitter:
         opening = not self.turn.batch.read.markets["round"][0]
         try:
             for seat, line in zip(due.tolist(), committed.upcoming(len(due)), strict=False):
-                offer, self.turn.remarks[seat] = _read_answer(line, seat, opening)
+                offer, self.turn.remarks[seat] = _read_answer(line, seat, opening, self.turn.batch.mediation)
                 offers.append(offer)
         except LineError:
             self._take(due[: len(offers)], offers)
@@ -63,12 +64,13 @@ class AnswerCommitter:
             self.recorder.record_early(self.turn.batch.preview(self.turn.bids), count)
 
 
-def _read_answer(line: Line, seat: int, opening: bool) -> tuple[Offer, Remark]:
+def _read_answer(line: Line, seat: int, opening: bool, mediation: Mediation) -> tuple[Offer, Remark]:
     event = line.event()
     kinds = ("bid", "decline", "rejection", "failure") if opening else ("response",)
     if event["type"] not in kinds or event.get("seat") != seat:
         raise line.error(f"a {kinds[0]} from seat {seat} is due here")
     try:
+        mediation.say(seat, event.get("message", ""))
         if not opening:
             response = typed(Response, event)
             offer = DECLINE if response.failure else DECLINE._replace(price=response.price / 100, eta=response.eta_days)

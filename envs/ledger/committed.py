@@ -33,6 +33,9 @@ class Committed:
         self._ahead.extend(itertools.islice(self._unread, max(count - len(self._ahead), 0)))
         return list(itertools.islice(self._ahead, count))
 
+    def next_line(self) -> Line | None:
+        return next(iter(self.upcoming(1)), None)
+
     def confirm(self, body: bytes) -> bool:
         """Check that the next line says `body`. Returns False if there is none."""
         line = self._ahead.popleft() if self._ahead else next(self._unread, None)

@@ -17,8 +17,12 @@ from bidarena.envs.batch import BatchMarket, Seats
 from bidarena.envs.engine.quote import bid_fee
 from bidarena.envs.engine.readout import plain
 from bidarena.envs.engine.state import BY_FAST_PATH, DEFAULT_EFFORT, NOBODY, PLANS, ROUTES, SINGLE
+from bidarena.envs.ledger.chain import Line
+from bidarena.envs.ledger.hook_answers import answer_event, read_answer
 from bidarena.envs.ledger.schema import EVENTS, FORMAT, Event, ScorerUsed, SeatedPolicy
 from bidarena.envs.lineup import Lineup, Remark
+from bidarena.envs.roles.exchanges import MEDIATOR, REFEREE
+from bidarena.envs.roles.hook import Hook
 from bidarena.scoring.ranking import losing_term
 
 DIGITS = 4  # of shares that the engine does not round itself
@@ -32,9 +36,16 @@ class Recorder:
     """Watches a batch of one, and hands each listener the events as they happen.
 
     Set `remarks` to a turn's before the step, and its notes, rejections and failures are recorded too.
+    `next_line` gives the next line of a ledger that is being followed, from which a hook's answer is then taken.
     """
 
-    def __init__(self, batch: BatchMarket, *listeners: Listener, policies: Sequence[SeatedPolicy] = ()) -> None:
+    def __init__(
+        self,
+        batch: BatchMarket,
+        *listeners: Listener,
+        policies: Sequence[SeatedPolicy] = (),
+        next_line: Callable[[], Line | None] | None = None,
+    ) -> None:
         if batch.markets != 1:
             raise InputError(f"a batch of {batch.markets} markets cannot be recorded: play one at a time")
         self.listeners, self.policies = listeners, list(policies)
@@ -45,22 +56,21 @@ class Recorder:
             self.policy_of[policy.seats] = index
         self._order = self.policy_of.argsort(kind="stable")
         self._watching, self._anyone_asked, self._bidding_cost = False, False, 0
+        self._batch, self._next_line = batch, next_line
+        self._missed: dict[int, list[int]] | None = None  # by seat, once a step's award has gone out ahead of its jobs
         batch.watchers.append(self)
 
     def started(self, batch: BatchMarket) -> None:
-        self._watching, self._bidding_cost = True, 0
+        self._watching, self._bidding_cost, self._missed = True, 0, None
         self._emit([_episode(batch, self.policies), *self._call(batch)])
 
     def decided(self, batch: BatchMarket) -> None:
         if not self._watching:  # it came in the middle of an episode
             return
-        market = _market(batch)
-        events = self._answers(batch, market, len(self.unrecorded))
-        entries = batch.read.entries[0]
-        if self._anyone_asked and market.valid_bids:
-            events.append(_scores(batch, market, entries))
-        if (batch.steps + 1) % batch.scenario.steps_per_task == 0:
-            events += _conclusion(batch, market, entries)
+        market, missed, self._missed = _market(batch), self._missed, None
+        events = self._bidding(batch, market) if missed is None else []
+        if _ends_task(batch):
+            events += _jobs(batch, market, missed or {})
         self._emit(events)
 
     def moved_on(self, batch: BatchMarket) -> None:
@@ -70,6 +80,28 @@ class Recorder:
     def record_early(self, batch: BatchMarket, count: int) -> None:
         """Record the next `count` answers before the step, from a copy of the batch that has taken them."""
         self._emit(self._answers(batch, _market(batch), count))
+
+    def recall(self, hook: Hook, request: Any) -> Any | None:
+        if self._watching and hook.role != MEDIATOR and self._missed is None:
+            self._missed = {}
+            self._emit(self._bidding(self._batch, _market(self._batch)))
+        line = self._next_line() if self._watching and self._next_line else None
+        return line and read_answer(line, hook.role, request)
+
+    def keep(self, hook: Hook, request: Any, answer: Any) -> None:
+        if self._missed is not None and hook.role == REFEREE and not request.redo:
+            self._missed[request.seat] = [place for place, passed in enumerate(answer.passed) if not passed]
+        if self._watching:
+            self._emit([answer_event(hook.role, request, answer)])
+
+    def _bidding(self, batch: BatchMarket, market: Any) -> list[Event]:
+        """A step's answers and scores, and any award."""
+        events, entries = self._answers(batch, market, len(self.unrecorded)), batch.read.entries[0]
+        if self._anyone_asked and market.valid_bids:
+            events.append(_scores(batch, market, entries))
+        if _ends_task(batch):
+            events += _award(batch, market, entries)
+        return events
 
     def _emit(self, events: list[Event]) -> None:
         for listener in self.listeners:
@@ -86,6 +118,8 @@ class Recorder:
         if market.round and len(asked):
             etas = batch.views(np.arange(batch.bidders))["counter_eta_days"]
             table = _table("counteroffers", asked, beliefs, price=beliefs["counteroffer"], eta_days=etas)
+            if messages := batch.mediation.to_bidders:
+                table["message"] = [messages.get(seat) for seat in table["seat"]]
             yield _event("counteroffers")(market, bidders=table)
         if not market.round and (market.primary != NOBODY if market.fast_path else market.route != BY_FAST_PATH):
             route = ROUTES[BY_FAST_PATH if market.fast_path else market.route]
@@ -115,6 +149,10 @@ def seated(lineup: Lineup) -> list[SeatedPolicy]:
 
 def _market(batch: BatchMarket) -> Any:
     return plain(batch.read.markets)[0]
+
+
+def _ends_task(batch: BatchMarket) -> bool:
+    return (batch.steps + 1) % batch.scenario.steps_per_task == 0
 
 
 def _event(kind: str) -> Callable[..., Event]:
@@ -183,9 +221,10 @@ def _task(batch: BatchMarket, market: Any) -> Event:
 
 def _answer(batch: BatchMarket, market: Any, seat: int, bid: Any, break_even: float, remark: Remark) -> Event:
     task, note, failure = market.task, remark.note, remark.failure
+    message = batch.mediation.from_bidders.get(seat)
     if market.round:
         return _event("response")(
-            bid, task=task, round=market.round, seat=seat, eta_days=bid.eta, failure=failure, note=note
+            bid, task=task, round=market.round, seat=seat, eta_days=bid.eta, failure=failure, note=note, message=message
         )
     if not bid.made:
         kind = "failure" if failure else "rejection" if remark.rejection else "decline"
@@ -205,6 +244,7 @@ def _answer(batch: BatchMarket, market: Any, seat: int, bid: Any, break_even: fl
         estimated_chance=told and round(float(told.chance), DIGITS),
         fee=bid_fee(batch.scenario.bid_cost, market.budget) or None,
         note=note,
+        message=message,
     )
 
 
@@ -214,7 +254,7 @@ def _scores(batch: BatchMarket, market: Any, entries: NDArray[Any]) -> Event:
     return _event("scores")(market, bidders=_table("scores", seats, entries, entries["record"], terms=terms))
 
 
-def _conclusion(batch: BatchMarket, market: Any, entries: NDArray[Any]) -> Iterator[Event]:
+def _award(batch: BatchMarket, market: Any, entries: NDArray[Any]) -> Iterator[Event]:
     scenario = batch.scenario
     names, seats = scenario.scorer.terms, entries["holder"][: market.valid_bids]
     scored = map(_Scored, entries["total"][seats].tolist(), entries["terms"][seats].tolist())
@@ -236,12 +276,17 @@ def _conclusion(batch: BatchMarket, market: Any, entries: NDArray[Any]) -> Itera
         ]
         table = EVENTS["cancellations"].columns.build(seat=list(ranked), lost_on=lost_on)
         yield _event("cancellations")(market, bidders=table)
+
+
+def _jobs(batch: BatchMarket, market: Any, missed: Mapping[int, list[int]]) -> Iterator[Event]:
+    """`missed` has the criteria that a user's referee found wanting."""
     for attempt, job in enumerate(plain(market.jobs)):
         if job.seat == NOBODY:
             break
         if attempt:
             yield _event("reassignment")(job, task=market.task)
-        yield from _job(batch, market, job)
+        drawn = ((job.first_missed + place) % market.criteria for place in range(market.criteria - job.passed))
+        yield from _job(batch, market, job, missed.get(job.seat) or sorted(drawn))
 
 
 def _payment(rule: str, market: Any) -> str:
@@ -249,9 +294,8 @@ def _payment(rule: str, market: Any) -> str:
     return "first_price" if market.closed or market.fell_back else rule
 
 
-def _job(batch: BatchMarket, market: Any, job: Any) -> Iterator[Event]:
+def _job(batch: BatchMarket, market: Any, job: Any, missed: list[int]) -> Iterator[Event]:
     task, bidder = market.task, batch.read.records[0, job.seat]
-    missed = sorted((job.first_missed + place) % market.criteria for place in range(market.criteria - job.passed))
     yield _event("delivery")(job, task=task, eta_days=float(batch.read.bids[0, job.seat].eta))
     yield _event("verdict")(job, task=task, missed=missed)
     if missed:

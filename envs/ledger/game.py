@@ -16,7 +16,8 @@ def play_episode(
     """Play the seed's first episode. A resumed one is replayed from its start, so listeners and policies see it all."""
     batch, policies = lineup.batch, seated(lineup)
     with contextlib.nullcontext() if ledger is None else contextlib.closing(Writer(ledger, resume)) as writer:
-        recorder = Recorder(batch, *([writer.write] if writer else []), *listeners, policies=policies)
+        kept, next_line = ([writer.write], writer.committed.next_line) if writer else ([], None)
+        recorder = Recorder(batch, *kept, *listeners, policies=policies, next_line=next_line)
         batch.start(seed)
         while not batch.over:
             turn = lineup.new_turn()

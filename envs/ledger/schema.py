@@ -137,6 +137,7 @@ class OpeningBid:
     estimated_chance: Sometimes[Number] = None
     fee: Sometimes[Cents] = None  # for making the bid
     note: str = ""
+    message: Sometimes[str] = None  # to the mediator
 
 
 @event("failure", "Its policy declares that it has no answer", filed="task.absences")
@@ -152,6 +153,17 @@ class Absence:
     note: str = ""
 
 
+@event("mediation", "A user's `mediator` answers", filed="task.mediations", context="task round")
+@dataclass(slots=True)
+class Mediation:
+    """As it was returned. The `counteroffers` that follow are kept within the bids."""
+
+    seat: Seat
+    price: Cents
+    eta_days: Sometimes[Number] = None
+    message: str = ""
+
+
 @event("counteroffers", "A round begins", filed="round.counteroffers", context="task round", table=True)
 @dataclass(slots=True)
 class Counteroffer:
@@ -159,6 +171,7 @@ class Counteroffer:
     rank: Positive
     price: Cents
     eta_days: Number
+    message: Sometimes[str] = None
 
 
 @event("response", "The bid as it now stands", filed="round.responses", context="task round")
@@ -172,6 +185,7 @@ class Response:
     confidence: Number
     failure: str = ""
     note: str = ""
+    message: Sometimes[str] = None
 
 
 @event(
@@ -218,6 +232,26 @@ class Cancellation:
     seat: Seat
     lost_on: str  # the term in which it trails most, `tie` or `fallback`
     why: Derived[str] = ""  # in a sentence
+
+
+@event("work", "A user's `work` returns", filed="task.attempts")
+@dataclass(slots=True)
+class Attempt:
+    seat: Seat
+    redo: bool
+    deliverable: str = ""
+    cost: Sometimes[Cents] = None  # what it leaves out is simulated
+    days: Sometimes[Number] = None
+    passed: Sometimes[bool] = None
+
+
+@event("check", "A user's `referee` returns", filed="task.checks")
+@dataclass(slots=True)
+class Check:
+    seat: Seat
+    redo: bool
+    passed: list[bool]  # by criterion
+    feedback: str = ""
 
 
 @event("delivery", "The work arrives", filed="job.delivery", context="task seat")

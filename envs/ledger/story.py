@@ -18,13 +18,16 @@ from pydantic import Field, PlainSerializer, TypeAdapter
 from bidarena.envs.ledger.schema import (
     EVENTS,
     Absence,
+    Attempt,
     Award,
     Cancellation,
+    Check,
     Counteroffer,
     End,
     Episode,
     Event,
     Job,
+    Mediation,
     OpeningBid,
     Response,
     Routing,
@@ -35,6 +38,8 @@ from bidarena.envs.ledger.schema import (
 from bidarena.scoring import report
 
 T = TypeVar("T")
+Seldom = Annotated[list[T], Field(exclude_if=operator.not_)]
+"""A list that no JSON story has while it is empty."""
 TASK_ENDERS = ("episode", "task", "end", "stop")
 
 
@@ -70,7 +75,10 @@ class TaskStory:
     award: Award | None = None
     cancellations: dict[int, Cancellation] = field(default_factory=dict)
     jobs: list[Job] = field(default_factory=list)  # the winner's, then the runner-up's if it was reassigned
-    others: Annotated[list[Other], Field(exclude_if=operator.not_)] = field(default_factory=list)
+    mediations: Seldom[Mediation] = field(default_factory=list)
+    attempts: Seldom[Attempt] = field(default_factory=list)
+    checks: Seldom[Check] = field(default_factory=list)
+    others: Seldom[Other] = field(default_factory=list)
 
     @property
     def stages(self) -> int:
@@ -87,6 +95,11 @@ class TaskStory:
     @property
     def bidding_cost(self) -> int:
         return sum(call.bidding_cost for call in self.routing)
+
+    def real_work(self, seat: int, redo: bool) -> tuple[Attempt | None, Check | None]:
+        """What a user's `work` and `referee` returned for one attempt."""
+        attempts, checks = ({(each.seat, each.redo): each for each in kept} for kept in (self.attempts, self.checks))
+        return attempts.get((seat, redo)), checks.get((seat, redo))  # type: ignore[return-value]
 
     def criterion(self, place: int) -> str:
         words = self.task.acceptance_criteria

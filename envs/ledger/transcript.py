@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import json
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -28,6 +29,7 @@ from bidarena.scoring.entry import POINT
 T = TypeVar("T")
 WIDTH = 80
 SHOWN = 10  # bidders in one list; `--json` and the ledger have them all
+EXCERPT = 200  # characters of a deliverable or of a referee's feedback
 
 Remarks = Callable[[Story, TaskStory, OpeningBid | Counteroffer | Verdict], Iterable[str]]
 """Gives extra text to quote under a bid, a counteroffer or a verdict."""
@@ -157,7 +159,7 @@ class _TaskText:
         offer = f"{dollars(answer.price)} in {days(answer.eta_days)}, {answer.confidence:.0%} sure{team}"
         told = "" if answer.estimated_cost is None else f"; thinks {dollars(answer.estimated_cost)}"
         yield self._said(answer.seat, f"{offer} (costs it {dollars(answer.cost)}{told})")
-        yield from _quoted([answer.note, *self._remarks(answer)])
+        yield from _quoted([answer.note, *self._remarks(answer), _says("To the mediator", answer.message)])
 
     def _round(self, this: Round) -> Iterator[str]:
         yield f"  Round {this.number}: rank, the mediator's counteroffer, and the response"
@@ -167,7 +169,9 @@ class _TaskText:
             response, stood = this.responses.get(offer.seat), before.get(offer.seat) or self.task.bids[offer.seat]
             asked = f"#{offer.rank}  {dollars(offer.price)} in {days(offer.eta_days)}?"
             yield self._said(offer.seat, f"{asked:27}  {_move(stood, response) if response else 'no answer yet'}")
-            yield from _quoted([*self._remarks(offer), response.note if response else ""])
+            yield from _quoted([*self._remarks(offer), _says("From the mediator", offer.message)])
+            if response:
+                yield from _quoted([response.note, _says("To the mediator", response.message)])
 
         yield from _some(sorted(this.counteroffers.values(), key=lambda offer: offer.rank), exchange)
 
@@ -202,6 +206,7 @@ class _TaskText:
         if done := job.delivery:
             punctual = f"{days(done.late_days)} late" if done.late_days else "on time"
             yield from _fact("Delivery", f"took {days(done.days)}, promised {done.eta_days:.1f}: {punctual}")
+        yield from self._real_work(job, redo=False)
         if verdict := job.verdict:
             met = f"{verdict.passed} of {count(self.task.task.criteria, 'criterion', 'criteria')} met"
             missed = "; ".join(map(self.task.criterion, verdict.missed))
@@ -210,11 +215,17 @@ class _TaskText:
         if dispute := job.dispute:
             outcome = "passed" if dispute.redo_passed else "failed too"
             yield from _fact("Dispute", f"a redo cost the bidder {dollars(dispute.redo_cost)}, and {outcome}")
+        yield from self._real_work(job, redo=True)
         if payout := job.payout:
             cuts = {"withheld": payout.withheld, "late fee": payout.late_fee, "bond": payout.bond}
             less = ", ".join(f"{dollars(cents)} {name}" for name, cents in cuts.items() if cents)
             yield from _fact("Payout", dollars(payout.paid) + (f", after {less}" if less else ""))
             yield from _fact("Profit", f"{dollars(payout.profit)}, after costs of {dollars(payout.actual)}")
+
+    def _real_work(self, job: Job, redo: bool) -> list[str]:
+        attempt, check = self.task.real_work(job.seat, redo)
+        delivered, feedback = attempt.deliverable if attempt else "", check.feedback if check else ""
+        return _quoted([_says("Delivered", delivered, EXCERPT), _says("Referee", feedback, EXCERPT)])
 
     def _said(self, seat: int, words: str) -> str:
         return f"    {_padded(self.names[seat], self.name_width, True)}  {words}"
@@ -233,6 +244,11 @@ def days(number: float) -> str:
 
 def count(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def _says(who: str, text: str | None, most: int | None = None) -> str:
+    more = f" and {len(text) - most:,} more characters" if text and most and len(text) > most else ""
+    return f"{who}: {json.dumps(text[:most], ensure_ascii=False)}{more}" if text else ""
 
 
 def _move(stood: OpeningBid | Response, response: Response) -> str:

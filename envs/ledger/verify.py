@@ -1,4 +1,4 @@
-"""Deriving every decision of a ledger again, from its settings and its bids alone."""
+"""Deriving every decision of a ledger again, from its settings, its bids and its hooks' answers alone."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -62,7 +62,7 @@ def _follow_episode(committed: Committed, scorer: ScoreFunction | None, on_step:
             if not committed.confirm(committed.body_of(event)):
                 raise _unfinished(committed)
 
-    recorder = Recorder(batch, confirm, policies=episode.policies)
+    recorder = Recorder(batch, confirm, policies=episode.policies, next_line=lambda: _next_line(committed))
     batch.start(episode.seed, [episode.episode])
     while not batch.over:
         if _next_line(committed).body == _STOP_BODY:
@@ -102,9 +102,9 @@ def _set_up(line: Line, scorer: ScoreFunction | None) -> tuple[Episode, BatchMar
 
 
 def _next_line(committed: Committed) -> Line:
-    if not (lines := committed.upcoming(1)):
+    if (line := committed.next_line()) is None:
         raise _unfinished(committed)
-    return lines[0]
+    return line
 
 
 def _unfinished(committed: Committed) -> LineError:

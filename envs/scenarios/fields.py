@@ -9,6 +9,8 @@ from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 from bidarena.base.errors import InputError
 from bidarena.base.inputs import Input, first_repeat
 from bidarena.envs.engine.state import MAX_BIDDERS, MAX_CRITERIA, MAX_KINDS, MAX_PARTNER_SLOTS, MAX_SLOTS
+from bidarena.envs.roles.exchanges import MAX_MESSAGE, MEDIATOR, REFEREE, ROLES, WORK, Role
+from bidarena.envs.roles.hook import Hook, make_hook, stored_name
 from bidarena.envs.scenarios.distributions import Distribution
 from bidarena.envs.scenarios.listings import Budget, Criteria, Days, IsRange, ListedTask, Profile, Share, Slots
 from bidarena.envs.scenarios.telling import ELSEWHERE, UNTOLD, Applies, Told, fill
@@ -36,6 +38,13 @@ ScorerField = Annotated[
 ]
 
 
+def _taken_by(role: Role) -> PlainValidator:
+    return PlainValidator(functools.partial(make_hook, role), json_schema_input_type=str)
+
+
+BY_NAME = PlainSerializer(stored_name, return_type=str)
+
+
 def _(default: Any, description: str, told: Told | str, before: Any = None, **limits: Any) -> Any:
     """`told` is what a bidder is told of the field: a sentence, `ELSEWHERE` or `UNTOLD`.
 
@@ -53,6 +62,8 @@ def _mediator_asks(s: "Scenario") -> str:
             "a counteroffer, which is a request and no promise. A day given costs 0.02 of confidence, a cut of over 10%"
             " costs 0.03, and standing at an ETA of 3 days or less earns a risk flag."
         )
+    if isinstance(s.mediator, Hook):
+        return "a counteroffer, which is a request and no promise."
     if s.weighted_scorer.slopes.price:
         return (
             "a counteroffer: the price that would lead if nobody else moved, or as near to it as the round allows."
@@ -293,9 +304,9 @@ class Scenario(Input):
         ),
     )
     max_confidence: Share = _(0.99, "The highest claim", ELSEWHERE)
-    mediator: Literal["lead", "taskbounty"] = _(
+    mediator: Annotated[str | Hook, _taken_by(MEDIATOR), BY_NAME] = _(
         "lead",
-        "Who makes the counteroffers",
+        "Who makes the counteroffers: `lead`, `taskbounty`, a function or a model",
         Told("Negotiation", lambda s: "The mediator gives you your rank and " + _mediator_asks(s), lambda s: s.rounds),
     )
     max_concession: float = _(
@@ -578,6 +589,40 @@ class Scenario(Input):
         -1, "The seat of the policy that is trained or tested; −1 moves it on each episode", UNTOLD, before=-1, ge=-1
     )
 
+    work: Annotated[str | Hook, _taken_by(WORK), BY_NAME] = _(
+        "simulated",
+        "What does an awarded job: the simulation, or a function",
+        Told(
+            "Delivery",
+            "Your cost, days_needed and success_chance are only estimates, since the work is really done or judged.",
+            lambda s: s.real_work,
+            place=0,
+        ),
+        before="simulated",
+    )
+    referee: Annotated[str | Hook, _taken_by(REFEREE), BY_NAME] = _(
+        "simulated", "What judges a delivery: the simulation, a function or a model", ELSEWHERE, before="simulated"
+    )
+    hook_timeout: float = _(
+        600.0,
+        "Seconds to wait for a `mediator`, `work` or `referee`; it is not stored, so a resume may change it",
+        UNTOLD,
+        gt=0,
+        le=1_000_000,
+        exclude=True,
+    )
+    talk: bool = _(
+        False,
+        "Bids can carry messages, and bidders hear the mediator's",
+        Told(
+            "Negotiation",
+            f"With each bid you may send the mediator a message of up to {MAX_MESSAGE} characters, which it answers."
+            " No message changes a score.",
+            lambda s: s.talk and s.rounds,
+        ),
+        before=False,
+    )
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         for name, value in self:
@@ -600,6 +645,8 @@ class Scenario(Input):
             raise InputError("signal_noise has no effect without a common_cost: set that too, or drop signal_noise")
         if self.risk_aversion and self.reward != "profit":
             raise InputError(f"risk_aversion applies to real profit, and reward is {self.reward}: drop one of them")
+        if self.real_work and self.reward == "expected_profit":
+            raise InputError("reward expected_profit knows only simulated deliveries: use profit with work or referee")
         if self.parts[1] > self.kinds:
             raise InputError(f"parts = {list(self.parts)} needs as many kinds: raise kinds from {self.kinds}")
         if not self.episodes_that_fit:
@@ -639,6 +686,40 @@ class Scenario(Input):
     def misjudged(self) -> bool:
         """Whether a bidder's estimates of itself can differ from the truth."""
         return bool(self.signal_noise or self.cost_bias or self.skill_bias)
+
+    @property
+    def hooks(self) -> list[Hook]:
+        return [taker for role in ROLES if isinstance(taker := getattr(self, role), Hook)]
+
+    @property
+    def real_work(self) -> bool:
+        """Whether a hook decides how deliveries turn out."""
+        return isinstance(self.work, Hook) or isinstance(self.referee, Hook)
+
+    @property
+    def user_code(self) -> list[Any]:
+        """The functions that a stored result depends on. A slow hook's answers are stored in its place."""
+        return list(filter(None, [self.scorer.function, *(hook.function for hook in self.hooks if not hook.slow)]))
+
+    @property
+    def slow_hooks(self) -> list[Hook]:
+        return [hook for hook in self.hooks if hook.slow]
+
+    def most_calls(self, hook: Hook) -> int:
+        """In an episode. A task's winner and its runner-up may each need a redo."""
+        return self.tasks * (self.bidders * self.rounds if hook.role == MEDIATOR else 2 + 2 * self.reassign)
+
+    def check_simulated(self, purpose: str) -> None:
+        for hook in self.slow_hooks:
+            raise InputError(
+                f"{purpose} would call {hook} millions of times: record its runs and play them with outcomes=FILE.csv,"
+                " or give a quick function marked by bidarena.batched"
+            )
+
+    @property
+    def has_expected_profit(self) -> bool:
+        """Whether `expected_profit` has the mean that `profit` has, and so can stand in for it with less noise."""
+        return not (self.risk_aversion or self.real_work)
 
     @property
     def shows_rivals(self) -> bool:
@@ -713,7 +794,7 @@ class Scenario(Input):
         return self.task_list[task % len(self.task_list)] if self.task_list else None
 
     def to_dict(self) -> dict[str, Any]:
-        """Every field, as JSON values that `make_scenario` takes back. A user's scorer appears by its name alone."""
+        """Every field, as JSON values that `make_scenario` takes back. A user's code appears by its name alone."""
         return self.model_dump(mode="json", exclude_none=True)
 
 

@@ -31,7 +31,7 @@ _STEPS = {"task_interval": 10, "max_confidence": 1000, "deadline_days": 10}
 _MECHANISMS: dict[str, tuple[Callable[[Scenario], Any], str]] = {
     "samples": (lambda s: s.award == "monte_carlo", "award=monte_carlo"),
     "default_bidder": (lambda s: s.fallback == "default", "fallback=default"),
-    "mediator max_concession anchor_cut": (lambda s: s.rounds, "rounds above 0"),
+    "mediator talk max_concession anchor_cut": (lambda s: s.rounds, "rounds above 0"),
     "posted_price": (lambda s: s.routing != "auction" or s.fallback != "none", "routing=auto"),
     "partner_skill partner_rate partner_slots handover_gain handover_delay parallel_overhead": (
         lambda s: s.has_teams,

@@ -25,6 +25,14 @@ def is_remote(policy: Policy) -> bool:
     return bool(getattr(policy, "remote", False))
 
 
+def hashes_kept(scenario: Scenario) -> contextlib.ExitStack:
+    """What a user's scorer or hook changes in its own variables, until this closes, does not count as another one."""
+    stack = contextlib.ExitStack()
+    for function in scenario.user_code:
+        stack.callback(SharedState(function).leave_out_of_hashes)
+    return stack
+
+
 class Cell(NamedTuple):
     number: int
     setting: str  # the suite's case, the sweep's values or the skill; otherwise the scenario's name
@@ -42,13 +50,13 @@ class Cell(NamedTuple):
 
     @property
     def remote(self) -> bool:
-        return any(map(is_remote, self.policies))
+        return any(map(is_remote, self.policies)) or bool(self.scenario.slow_hooks)
 
     @property
     def compiled(self) -> bool:
         """No user's Python runs in it, so it is quick, and threads can share it."""
         built_in = all(type(policy) in (ScriptPolicy, NetworkPolicy, Bound) for policy in self.policies)
-        return built_in and self.scenario.scorer.function is None
+        return built_in and not (self.scenario.scorer.function or self.scenario.hooks)
 
     @property
     def weight(self) -> int:
@@ -58,9 +66,7 @@ class Cell(NamedTuple):
     def play(self, episodes: range, on_step: OnStep = None) -> Rows:
         if self.compiled:
             return self._play(episodes, on_step)
-        with kept_generators() as before, contextlib.ExitStack() as stack:
-            if (scorer := self.scenario.scorer.function) is not None:
-                stack.callback(SharedState(scorer).leave_out_of_hashes)
+        with kept_generators() as before, hashes_kept(self.scenario):
 
             def watch(done: float) -> None:
                 if not self.remote and Generators.now() != before:  # calls to a model are never made twice

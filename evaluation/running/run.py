@@ -26,7 +26,8 @@ from bidarena.evaluation.running.run_policies import RunPolicies
 from bidarena.evaluation.running.schedule import Backlog, Finished, play_here, play_on
 from bidarena.evaluation.running.totals import Totals, add_up
 from bidarena.evaluation.stored.folder import Folder
-from bidarena.evaluation.stored.manifest import Manifest, source_of, user_scorers, versions
+from bidarena.evaluation.stored.hook_record import HookRecord
+from bidarena.evaluation.stored.manifest import Manifest, hook_hashes, source_of, user_scorers, versions
 from bidarena.policies.older_hashes import file_hashes, had_hash
 
 if TYPE_CHECKING:
@@ -104,7 +105,8 @@ class Run:
         self, matches: Sequence[Match], episodes: int | None, seed: Seed, stream: str, usual: int = EPISODES
     ) -> Iterator[list[Outcome]]:
         """Check everything, then play `matches`. Inside, `play` takes more of them, and `finish` ends the run."""
-        episodes = (REMOTE_EPISODES if self.remote else usual) if episodes is None else episodes
+        slow = self.remote or any(match.scenario.slow_hooks for match in matches)
+        episodes = (REMOTE_EPISODES if slow else usual) if episodes is None else episodes
         if not matches:
             raise InputError("no policy to evaluate: name at least one")
         if stream not in STREAMS:
@@ -123,6 +125,7 @@ class Run:
             stream=stream,
             policies=[source_of(policy, games) for policy in self.policies.by_name.values()],
             scorers=user_scorers([self.scenario, *(match.scenario for match in matches)]),
+            hooks=hook_hashes([self.scenario, *(match.scenario for match in matches)]) or None,
             scenario=self.scenario.to_dict(),
             **self.policies.for_manifest,
         )
@@ -205,6 +208,9 @@ class Run:
 
     def _play_cells(self, cells: Sequence[Cell]) -> None:
         """The cheap ones go first, so that they are safe before anything slow or paid for begins."""
+        if self._folder is not None and not self._reading and any(cell.scenario.slow_hooks for cell in cells):
+            record = HookRecord(self._folder.path)
+            cells = [cell._replace(scenario=record.attach(cell.scenario)) for cell in cells]
         local = sorted((cell for cell in cells if not cell.remote), key=lambda cell: not cell.compiled)
         for group in (local, *([cell] for cell in cells if cell.remote)):
             backlogs = [Backlog(cell, self._take_stored(cell), self._chunk) for cell in group]
@@ -252,9 +258,10 @@ class Run:
 
 
 def _announce_calls(cells: Sequence[Cell]) -> None:
-    """Tell each policy that calls a server the most decisions that it may be asked for."""
+    """Say the most decisions that each policy that calls a server, and each slow hook, may be asked for."""
     decisions: Counter[Any] = Counter()
     for cell in cells:
+        decisions.update({hook: cell.episodes * cell.scenario.most_calls(hook) for hook in cell.scenario.slow_hooks})
         steps, rivals = cell.episodes * cell.scenario.episode_steps, cell.scenario.bidders - 1
         decisions[cell.policy] += steps
         turns = 1 if cell.opponents.drawn else len(cell.opponents.entrants)

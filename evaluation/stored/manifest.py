@@ -12,6 +12,7 @@ from pydantic import Field
 from bidarena.base.errors import InputError
 from bidarena.base.inputs import Input, read_json
 from bidarena.base.stored import check_version
+from bidarena.base.user_code.loading import code_hash
 from bidarena.envs import ENV_ID
 from bidarena.envs.lineup import Policy
 from bidarena.envs.scenario import BEFORE, Scenario
@@ -55,6 +56,7 @@ class Manifest(Input):
     adapt: int | None = Field(None, ge=1)  # a sweep's steps of search for each setting
     policies: list[Source]
     scorers: dict[str, str]  # the hash of each user's scorer, by name
+    hooks: dict[str, str] | None = None  # and of each hook, but for the slow ones, whose answers are stored
     scenario: dict[str, Any]
 
     def to_dict(self) -> dict[str, Any]:
@@ -79,6 +81,11 @@ def source_of(policy: Policy, scenarios: Iterable[Scenario]) -> Source:
 
 def user_scorers(scenarios: Iterable[Scenario]) -> dict[str, str]:
     return {each.scorer.name: each.scorer.version for each in scenarios if each.scorer.function}
+
+
+def hook_hashes(scenarios: Iterable[Scenario]) -> dict[str, str]:
+    quick = dict.fromkeys(hook for each in scenarios for hook in each.hooks if not hook.slow)
+    return {hook.name: code_hash(hook.function) for hook in quick}
 
 
 def versions() -> dict[str, str]:

@@ -11,10 +11,13 @@ from bidarena.base.errors import InputError, unknown
 from bidarena.base.inputs import read_json
 from bidarena.base.stored import Difference, differences
 from bidarena.envs.lineup import Policy
+from bidarena.envs.roles.exchanges import ROLES, Role
+from bidarena.envs.roles.hook import Hook, make_hook
 from bidarena.envs.scenario import Scenario, stored_scenario
 from bidarena.evaluation.evaluate import evaluate
 from bidarena.evaluation.running.run_policies import renamed
 from bidarena.evaluation.skills import skills
+from bidarena.evaluation.stored.hook_record import HookRecord
 from bidarena.evaluation.stored.manifest import SUMMARY_FILE, Manifest, Source, read_manifest, versions
 from bidarena.evaluation.suite import suite
 from bidarena.evaluation.sweep import sweep
@@ -35,8 +38,9 @@ def verify_folder(
     scorers: Sequence[Any] = (),
     workers: int = 1,
     progress: Callable[[float, float], None] | None = None,
+    hooks: Sequence[Any] = (),
 ) -> dict[str, Any]:
-    """`policies` and `scorers` are the user's own code that the run had in it."""
+    """`policies`, `scorers` and `hooks` are the user's own code that the run had in it."""
     folder = Path(path)
     manifest = read_manifest(folder)
     if not (folder / SUMMARY_FILE).exists():
@@ -46,12 +50,24 @@ def verify_folder(
         raise InputError(f"{folder / SUMMARY_FILE} is not a summary: restore it, or write it again with --resume")
     given = [make_scorer(scorer) for scorer in scorers]
     own_scorers = {name: _find_scorer(name, version, given) for name, version in manifest.scorers.items()}
-    scenario = stored_scenario({**manifest.scenario, "scorer": _scorer(manifest.scenario.get("scorer"), own_scorers)})
+    record = HookRecord(folder)
+
+    def revived(field: str, value: Any) -> Any:
+        """A stored value, with any name of code replaced by the code that was given, or by its record."""
+        if field in ROLES and isinstance(value, str) and ":" in value:
+            if value in (manifest.hooks or {}):
+                return _find_hook(ROLES[field], value, hooks)
+            return Hook(ROLES[field], value, keeper=record)
+        named = field == "scorer" and isinstance(value, str) and value in own_scorers
+        return own_scorers[value].function if named else value
+
+    scenario = stored_scenario({field: revived(field, value) for field, value in manifest.scenario.items()})
+    vary = {field: [revived(field, value) for value in values] for field, values in manifest.vary.items()}
     code = make_policies(policies)
 
     def play(**options: Any) -> dict[str, Any]:
         by_name = {source.name: _policy(source, folder, scenario, code) for source in manifest.policies}
-        return _play_again(manifest, scenario, by_name, own_scorers, {"replaying": manifest, **options})
+        return _play_again(manifest, scenario, by_name, vary, {"replaying": manifest, **options})
 
     again = play(workers=workers, progress=progress)
     changed = list(differences(_figures(summary), _figures(again), held_only=True))
@@ -109,7 +125,7 @@ def _notes(mended: Sequence[Difference], manifest: Manifest) -> list[str]:
 
 
 def _play_again(
-    manifest: Manifest, scenario: Scenario, by_name: dict[str, Policy], scorers: dict[str, Scorer], options: Any
+    manifest: Manifest, scenario: Scenario, by_name: dict[str, Policy], vary: dict[str, Any], options: Any
 ) -> Any:
     def named(names: Sequence[str]) -> list[Policy]:
         for name in names:
@@ -129,9 +145,6 @@ def _play_again(
         return tournament(**request)
     if manifest.kind == "evaluation":
         return evaluate(against=named(manifest.against), baselines=named(manifest.baselines), **request)
-    vary = dict(manifest.vary)
-    if "scorer" in vary:
-        vary["scorer"] = [_scorer(name, scorers) for name in vary["scorer"]]
     return sweep(vary, against=named(manifest.against), **request)
 
 
@@ -167,5 +180,11 @@ def _find_scorer(name: str, version: str, given: Sequence[Scorer]) -> Scorer:
     return min(namesakes, key=lambda scorer: scorer.version != version)
 
 
-def _scorer(name: Any, own: dict[str, Scorer]) -> Any:
-    return own[name].function if isinstance(name, str) and name in own else name
+def _find_hook(role: Role, name: str, given: Sequence[Any]) -> Hook:
+    for hook in (make_hook(role, each) for each in given):
+        if isinstance(hook, Hook) and hook.name == name:
+            return hook
+    raise InputError(
+        f"{Hook(role, name)} is a user's code, which a folder cannot ask to run:"
+        " if you trust that file, name it with --hook FILE.py:NAME"
+    )

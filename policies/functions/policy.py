@@ -168,12 +168,14 @@ class _FunctionPlayer(CarriesCode):
             for row, view in zip(some.tolist(), views, strict=False):
                 bid = bidders[row].bid(view)
                 terms += terms_of(bid)
-                if bid is not None and (bid.note != "" or type(bid) is not Bid):
+                if bid is not None and (type(bid) is not Bid or bid.note != "" or bid.message != ""):
                     _remark(turn, int(self.seats[row]), bid)
             turn.offer(self.seats[some], np.fromiter(terms, float, len(terms)).reshape(len(some), -1))
 
 
 def _remark(turn: Turn, seat: int, bid: Bid | NoBid) -> None:
+    if isinstance(bid, Bid):
+        turn.batch.mediation.say(seat, bid.message)
     if bid.note != "" or isinstance(bid, NoBid):
         failure = str(getattr(bid, "failure", ""))[:200]
         turn.remarks[seat] = Remark(note=note_of(bid), failure=failure)
@@ -228,6 +230,11 @@ class ArrayPolicy(FunctionPolicy):
 class BatchedPolicy(ArrayPolicy):
     """`code` takes a view whose fields are arrays, and returns a `Bid` of arrays. A price of infinity declines."""
 
+    @property
+    def batched_function(self) -> Any:
+        """It may be meant for a mediator, work or a referee, and not for a bidder."""
+        return self.code
+
     def read(self, batch: BatchMarket, seats: Seats) -> Any:
         views = batch.views(seats)
         if not batch.scenario.shows_rivals:
@@ -259,6 +266,6 @@ class BatchedPolicy(ArrayPolicy):
         return offers
 
 
-def batched(function: Callable[[View], Bid]) -> BatchedPolicy:
-    """Mark a bidder as written for arrays: it is called once a step, for all its seats."""
+def batched(function: Callable[[Any], Any]) -> BatchedPolicy:
+    """Mark a bidder, mediator, work or referee as written for arrays: one call serves all the markets of a batch."""
     return BatchedPolicy(function)

@@ -7,6 +7,11 @@ from bidarena.envs.batch import BatchMarket as BatchMarket
 from bidarena.envs.ledger import LedgerWrapper as LedgerWrapper
 from bidarena.envs.lineup import Lineup as Lineup
 from bidarena.envs.lineup import Policy as Policy
+from bidarena.envs.roles.exchanges import Counteroffer as Counteroffer
+from bidarena.envs.roles.exchanges import Delivery as Delivery
+from bidarena.envs.roles.exchanges import Job as Job
+from bidarena.envs.roles.exchanges import StandingBid as StandingBid
+from bidarena.envs.roles.exchanges import Verdict as Verdict
 from bidarena.envs.scenario import Scenario as Scenario
 from bidarena.envs.scenario import make_scenario as make_scenario
 from bidarena.envs.view import Bid as Bid

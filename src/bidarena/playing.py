@@ -80,3 +80,5 @@ def _plan_calls(lineup: Lineup) -> None:
     for policy, seats in Counter(lineup.policies[index] for index in lineup.seating[0]).items():
         if hasattr(policy, "plan_calls"):
             print(printable(policy.plan_calls(seats * scenario.tasks * (1 + scenario.rounds))), file=sys.stderr)
+    for hook in scenario.slow_hooks:
+        print(printable(hook.plan_calls(scenario.most_calls(hook))), file=sys.stderr)

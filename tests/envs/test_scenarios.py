@@ -24,6 +24,7 @@ OTHER = {
     **{"cost_distribution": [0.2, 0.4], "common_cost": 0.2, "disclosure": "none"},
 }
 LABELS = {"name", "summary", "base", "known_costs", "own_seat"}  # the last two are tested with what reads them
+LABELS |= {"work", "referee", "hook_timeout", "talk"}  # in test_roles.py
 
 
 def outputs(**overrides):

@@ -47,7 +47,8 @@ def scenarios():
 
 
 def fields():
-    schema, defaults = Scenario.model_json_schema(mode="serialization")["properties"], Scenario().to_dict()
+    schema = Scenario.model_json_schema()["properties"]
+    defaults = Scenario().to_dict() | {"hook_timeout": Scenario().hook_timeout}
     rows = []
     for name, field in schema.items():
         low, high = field.get("minimum", field.get("exclusiveMinimum")), field.get("maximum")

@@ -62,6 +62,13 @@ def load_scorer(name: Any) -> Any:
     return load_code(name) if isinstance(name, str) and names_code(name) else name
 
 
+def load_value(field: str, value: Any) -> Any:
+    """A field's value, with the code that it names loaded."""
+    from bidarena.envs.roles.exchanges import ROLES
+
+    return load_scorer(value) if field == "scorer" or field in ROLES else value
+
+
 def load_scenario(
     scenario: str | None, settings: list[str] | None, policies: Any = (), against: Any = (), varied: Any = None
 ) -> "Scenario":
@@ -69,8 +76,6 @@ def load_scenario(
     from bidarena.envs.scenario import make_scenario
     from bidarena.policies.trained_in import choose_scenario
 
-    overrides = parse_settings(settings)
-    if "scorer" in overrides:
-        overrides["scorer"] = load_scorer(overrides["scorer"])
+    overrides = {field: load_value(field, value) for field, value in parse_settings(settings).items()}
     changes = {key: values[0] for key, values in (varied or {}).items() if values} | overrides
     return make_scenario(choose_scenario(scenario, changes, policies, against), **overrides)

@@ -13,7 +13,7 @@ from bidarena.policies.llm.rules import describe_rules
 
 SCHEMA = Scenario.model_json_schema(mode="serialization")["properties"]
 BASES = [make_scenario(name) for name in ("market", "sealed_bid", "agora")] + [make_scenario(award="monte_carlo")]
-OTHER_VALUES = {"scorer": ["agora"], "weights": [{"price": 0.5}], "parts": [(1, 2)]}
+OTHER_VALUES = {"scorer": ["agora"], "weights": [{"price": 0.5}], "parts": [(1, 2)], "referee": [len]}
 
 
 def rules_change_with(name):

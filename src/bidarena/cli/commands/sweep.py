@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from bidarena.cli.options import RunScenarioOption, SetOption, load_scenario, load_scorer
+from bidarena.cli.options import RunScenarioOption, SetOption, load_scenario, load_value
 from bidarena.cli.run_options import AgainstOption, Request, VaryOption, comparison, parse_grid
 from bidarena.evaluation.result_types import Summary
 
@@ -20,8 +20,6 @@ def command(
     from bidarena.evaluation.sweep import sweep
     from bidarena.policies.lookup import STANDARD
 
-    grid = parse_grid(vary)
-    if "scorer" in grid:
-        grid["scorer"] = [load_scorer(name) for name in grid["scorer"]]
+    grid = {field: [load_value(field, value) for value in values] for field, values in parse_grid(vary).items()}
     game = load_scenario(scenario, settings, [request["policies"], request["groups"]], against, grid)
     return sweep(grid, scenario=game, against=against or STANDARD, adapt=not no_adapt, **request)

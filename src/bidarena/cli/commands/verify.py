@@ -18,14 +18,19 @@ def command(
     scorer: Annotated[
         str | None, typer.Option(metavar="FILE.py:NAME", help="Your own scorer, if the run used one.")
     ] = None,
+    hooks: Annotated[
+        list[str] | None,
+        typer.Option("--hook", metavar="FILE.py:NAME", help="A mediator or batched hook that a folder's results used."),
+    ] = None,
     workers: Annotated[int, typer.Option(min=1, metavar="N", help="Processes, for a folder.")] = 1,
     as_json: JsonOption = False,
 ) -> None:
     """Derive a ledger or a folder of results again. A difference exits 1."""
     if path.is_dir():
-        return _verify_folder(path, policies or [], scorer, workers, as_json)
-    if policies:
-        raise InputError(f"--policy is for a folder of results, and {path} is not one: a ledger holds its own bids")
+        return _verify_folder(path, policies or [], scorer, hooks or [], workers, as_json)
+    if policies or hooks:
+        option, own = ("--policy", "bids") if policies else ("--hook", "hooks' answers")
+        raise InputError(f"{option} is for a folder of results, and {path} is not one: a ledger holds its own {own}")
     from bidarena.envs.ledger.verify import verify_ledger
 
     with working("verify") as progress:
@@ -40,7 +45,9 @@ def command(
     raise typer.Exit(0 if result.ok else 1)
 
 
-def _verify_folder(path: Path, policies: list[str], scorer: str | None, workers: int, as_json: bool) -> None:
+def _verify_folder(
+    path: Path, policies: list[str], scorer: str | None, hooks: list[str], workers: int, as_json: bool
+) -> None:
     """`scorer` is `FILE.py:NAME`; for a sweep of several, those joined by commas."""
     from bidarena.evaluation.stored.verify import verify_folder
     from bidarena.policies.lookup import split_policies
@@ -48,7 +55,8 @@ def _verify_folder(path: Path, policies: list[str], scorer: str | None, workers:
     named = split_policies(scorer) if scorer else []
     with working("verify") as progress:
         specs = [spec for each in policies for spec in split_policies(each)]
-        result = verify_folder(path, specs, [load_scorer(each) for each in named], workers, progress)
+        scorers, functions = list(map(load_scorer, named)), list(map(load_scorer, hooks))
+        result = verify_folder(path, specs, scorers, workers, progress, functions)
     if as_json:
         print_json(result)
     elif result["verified"]:

@@ -1,0 +1,58 @@
+"""Results that hooks took part in."""
+
+import numpy as np
+import pytest
+
+import bidarena
+from bidarena import Delivery, InputError, batched
+from bidarena.evaluation.stored.verify import verify_folder
+
+
+def soft(bid):
+    return bid.price
+
+
+@batched
+def hard(bids):
+    return bids.lowest_price
+
+
+def test_real_work_is_run_once_across_a_failure_a_resume_and_verify(tmp_path):
+    jobs, stop_at = [], [25]
+
+    def agent(job):
+        if len(jobs) == stop_at[0]:
+            raise TimeoutError
+        jobs.append(job)
+        return Delivery(passed=bool(np.random.default_rng().random() < 0.7))
+
+    request = {"baselines": ["markup"], "episodes": 3, "work": agent, "out": tmp_path / "out"}
+    with pytest.raises(InputError, match="work agent raised TimeoutError"):
+        bidarena.evaluate("expert", **request)
+    stop_at[0] = -1
+    bidarena.evaluate("expert", resume=True, hook_timeout=900, **request)
+    count = len(jobs)
+    assert verify_folder(tmp_path / "out")["verified"] and len(set(jobs)) == len(jobs) == count > 25
+
+    record = tmp_path / "out/replies/hooks.jsonl"
+    record.write_text("".join(record.read_text().splitlines(keepends=True)[:-1]))
+    with pytest.raises(InputError, match="lacks an answer of work agent"):
+        verify_folder(tmp_path / "out")
+
+
+def test_sweep_compares_mediators_and_verifies_with_their_code(tmp_path):
+    request = {"against": "follower:undercut=0", "episodes": 60, "adapt": False, "out": tmp_path, "workers": 2}
+    result = bidarena.sweep({"mediator": [soft, "lead", hard]}, "follower:undercut=0", **request)
+    names = [setting["name"] for setting in result["settings"]]
+    assert names == ["mediator=function:soft", "mediator=lead", "mediator=function:hard"]
+    paid = [setting["policies"][0]["client"]["paid"]["mean"] for setting in result["settings"]]
+    assert paid[0] > paid[2]
+    with pytest.raises(InputError, match=r"mediator soft .* --hook"):
+        verify_folder(tmp_path)
+    assert verify_folder(tmp_path, hooks=[soft, hard])["verified"]
+
+
+@pytest.mark.parametrize("search", [lambda out, **fields: bidarena.tune("expert", **fields), bidarena.train])
+def test_searches_refuse_real_work_before_running_any(tmp_path, search):
+    with pytest.raises(InputError, match="millions of times"):
+        search(tmp_path / "run", referee=lambda job: 1 / 0)
