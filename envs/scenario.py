@@ -15,8 +15,7 @@ _STORED = {name for name, field in Scenario.model_fields.items() if not field.ex
 ScenarioLike = str | Path | Scenario | Mapping[str, Any]
 
 
-def make_scenario(scenario: _STORED = {name for name, field in Scenario.model_fields.items() if not field.exclude}
-ScenarioLike = "market", **overrides: Any) -> Scenario:
+def make_scenario(scenario: ScenarioLike = "market", **overrides: Any) -> Scenario:
     """A built-in scenario, a TOML file, a table of fields or a `Scenario`, with some fields overridden.
 
     A dotted key such as `weights.price` overrides one weight.
