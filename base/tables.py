@@ -31,23 +31,22 @@ _BOOLEANS = {
 _FORMS = {
     mark: re.compile(
         rf"[-+]?(?=[{mark}]?\d)(?:\d*|[1-9]\d{{0,2}}([{other} '\u2019])(?:\d{{2,3}}\1)*\d{{3}})"
-        rf"(?:[{mark}]\d*)?(?:e[-+]?\d+)?",
-        re.ASCII,
+        rf"(?:[{mark}]\d*)?(?:e[-+]?\d+)?"
     )
     for mark, other in (".,", ",.")
 }
-_PLAIN = re.compile(r"\d+(?:\.\d{1,2})?|0\.\d+", re.ASCII)  # most cells, which need no closer look
+_PLAIN = re.compile(r"\d+(?:[.,](?:\d{1,2}|\d{4,}))?|0[.,]\d+", re.ASCII)  # most cells: no unit and no thousands
 _SHORTENED = re.compile(r"\d[.,]\d{5}E\+1[1-9]")  # how Excel saves a number of twelve digits or more
 
 
 def text(cell: str) -> str:
     """A column of text. Spacing and the way that accents are stored make no difference."""
     cell = " ".join(unicodedata.normalize("NFC", cell).split())
-    return cell[1:] if cell[0] == "'" and _NOT_KEPT.fullmatch(cell) else cell
+    return cell[1:] if cell.startswith("'") and _NOT_KEPT.fullmatch(cell) else cell
 
 
 def label(cell: str) -> str:
-    """A column of text by which rows are grouped. Two that differ only in letter case are refused."""
+    """A column of text by which rows are grouped. Two that differ only in letter case or a full stop are refused."""
     return text(cell)
 
 
@@ -68,7 +67,7 @@ class Number:
 
     def readings(self, cell: str) -> dict[str, float]:
         """The cell's value under each decimal mark that it could have been written with."""
-        cell = folded(cell).replace("\N{MINUS SIGN}", "-")
+        cell = " ".join(cell.lower().split()).replace("\N{MINUS SIGN}", "-")
         for unit in self.units:
             cell = cell.removeprefix(unit).removesuffix(unit).strip()
         if self.high == 1 and cell.endswith("%"):
@@ -79,7 +78,7 @@ class Number:
     def read(self, cell: str, marks: Callable[[], Collection[str]]) -> float:
         """`marks` gives the decimal marks that the rest of the file uses."""
         if _PLAIN.fullmatch(cell):
-            value = float(cell)
+            value = float(cell.replace(",", "."))
         elif _SHORTENED.fullmatch(cell):
             raise InputError("the spreadsheet has cut this number to six digits: format the column as a number")
         elif not (readings := self.readings(cell)):
@@ -149,7 +148,8 @@ def read_table(
     places = _places(str(path), header, names)
     ignored = [each.strip() for place, each in enumerate(header) if each.strip() and place not in places.values()]
     table = Table(str(path), list(rows), {}, ignored)
-    cells = {name: [row[place].strip() for row in rows.values()] for name, place in places.items()}
+    columns = list(zip(*rows.values(), strict=True))
+    cells = {name: list(map(str.strip, columns[place])) for name, place in places.items()}
     _fill(table, cells, kinds, separator)
     for name in required:
         table.require(name)
@@ -223,11 +223,11 @@ def _fill(table: Table, cells: dict[str, list[str]], kinds: Mapping[str, Kind], 
         for cell in filter(None, values):
             try:
                 values[cell] = value = kind.read(cell, marks) if isinstance(kind, Number) else kind(cell)
-                if kind is label and (other := labels.setdefault(folded(str(value)), str(value))) != value:
+                if kind is label and (other := labels.setdefault(folded(str(value)).rstrip("."), str(value))) != value:
                     raise InputError(f"an earlier row has {other!r:.60}: spell them alike, or further apart")
             except InputError as error:
                 raise table.error(column.index(cell), f"{name} = {cell!r:.60}", str(error)) from None
-        table.columns[name] = [values[cell] for cell in column]
+        table.columns[name] = list(map(values.get, column))
 
 
 def _decimal_marks(cells: dict[str, list[str]], kinds: Mapping[str, Kind], separator: str) -> set[str]:
@@ -236,7 +236,9 @@ def _decimal_marks(cells: dict[str, list[str]], kinds: Mapping[str, Kind], separ
     for name, column in cells.items():
         if isinstance(kind := kinds[name], Number):
             for cell in set(column):
-                if len(readings := kind.readings(cell)) == 1:
+                if _PLAIN.fullmatch(cell):
+                    marks.update(cell.strip("0123456789"))
+                elif len(readings := kind.readings(cell)) == 1:
                     marks |= readings.keys()
                 elif len(set(readings.values())) > 1:
                     doubtful.append(cell)

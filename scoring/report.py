@@ -23,15 +23,14 @@ class RankedBid(NamedTuple):
 
 
 def decision_report(scorer: Scorer, bids: Any) -> list[RankedBid]:
-    """The verdicts on one task's ranked `Entry` records, best first."""
-    seats = bids["holder"][: bids["valid"].sum()].tolist()
-    verdicts = []
-    for rank, seat in enumerate(seats, 1):
-        bid, winner = bids[seat], bids[seats[0]]
+    """The verdicts on one task's ranked entries, best first."""
+    verdicts, winner = [], bids[bids[0].holder]
+    for place in range(sum(bid.valid for bid in bids)):
+        bid = bids[seat := int(bids[place].holder)]
         behind = int(winner.total - bid.total)
-        lost_on = None if rank == 1 else scorer.terms[losing_term(bid, winner)] if behind else "tie"
-        terms = dict(zip(scorer.terms, bid.terms.tolist(), strict=False))
-        verdicts.append(RankedBid(seat, rank, terms, int(bid.total), lost_on, behind))
+        lost_on = None if place == 0 else scorer.terms[losing_term(bid, winner)] if behind else "tie"
+        terms = dict(zip(scorer.terms, map(int, bid.terms), strict=False))
+        verdicts.append(RankedBid(seat, place + 1, terms, int(bid.total), lost_on, behind))
     return verdicts
 
 

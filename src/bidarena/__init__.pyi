@@ -34,7 +34,7 @@ from bidarena.policies.llm.text_market import TextMarket as TextMarket
 from bidarena.policies.lookup import make_policy as make_policy
 from bidarena.reports.frames import tables as tables
 from bidarena.reports.pages.report import report as report
-from bidarena.scoring.document import score as score
+from bidarena.scoring.score import score as score
 from bidarena.scoring.scorer import Bids as Bids
 from bidarena.training.exploit import exploit as exploit
 from bidarena.training.export import from_sb3 as from_sb3

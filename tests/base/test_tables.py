@@ -2,7 +2,7 @@ import contextlib
 import csv
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bidarena import InputError
@@ -12,7 +12,6 @@ from bidarena.base.tables import DOLLARS, Number, boolean, label, read_table, te
 KINDS = {"task": label, "cost_usd": Number(0, 1e12, DOLLARS), "chance": Number(0, 1), "passed": boolean, "note": text}
 CLEAN = "task,cost_usd,chance,passed\nZoë A,1234.5,0.25,true\nb,2000,,false\n"
 COLUMNS = {"task": ["Zoë A", "b"], "cost_usd": [1234.5, 2000], "chance": [0.25, None], "passed": [True, False]}
-seeded = settings(derandomize=True, deadline=None)
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +53,8 @@ def test_a_table_as_spreadsheets_save_it_reads_the_same(file, content):
         ("Title\n\ntask,cost_usd\n\na,n/a", "row 5, column cost_usd = 'n/a': write a number"),
         ("task,cost_usd\na,nan", "write a number"),
         ("task,cost_usd\na,€5", "write a number"),
+        ("task,cost_usd\na,340²", "write a number"),
+        ("task,cost_usd\nLot A,1\nLot A.,2", "an earlier row has"),
         ("task,cost_usd\na,5%", "write a number"),
         ("task,cost_usd\na,1.23457E+11", "cut this number to six digits"),
         ("task,cost_usd\na,1e999", "from 0 to 1,000,000,000,000"),
@@ -85,7 +86,6 @@ def test_too_many_rows_are_refused_before_any_is_read(file):
         read(file, 'task\n"' + "a\n" * (tables.MAX_ROWS + 1))
 
 
-@seeded
 @given(
     st.lists(st.integers(0, 10**14) | st.integers(0, 10**7), min_size=1, max_size=4),
     st.sampled_from([",.", ".,", " ,", "'.", "\xa0,"]),
@@ -106,7 +106,6 @@ def test_a_number_in_any_locale_is_read_exactly_or_called_doubtful(file, amounts
 PIECES = [*",;\t\"'\n\r .-+%$e0159\x00\x1c\x85\xa0²٣", "task", "note", "true", "1,234", "1.234", "E+11"]
 
 
-@seeded
 @given(st.lists(st.tuples(st.integers(0, len(CLEAN)), st.integers(0, 6), st.sampled_from(PIECES)), max_size=5))
 def test_a_damaged_table_is_read_or_refused_and_never_crashes(file, edits):
     content = CLEAN
@@ -127,7 +126,6 @@ def test_written_text_is_no_formula_number_or_date_and_numbers_stay_numbers(file
     assert rows == [[cell, -1.5] for cell in [*(f"'{cell}" for cell in altered), "' =1 2", "17", "a=b"]]
 
 
-@seeded
 @given(st.text("'=-+@0 1e,;\"aé", min_size=1).map(lambda cell: " ".join(cell.split())).filter(bool))
 def test_written_text_reads_back_the_same(file, cell):
     write_csv(file, ["task", "note"], [["a", cell]])
