@@ -1,13 +1,14 @@
 """Charts as plain JSON, which page.js hands to Observable Plot. Colours are the style sheet's variables."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from bidarena.base.text import printable
 from bidarena.evaluation.result_types import Interval
+from bidarena.reports.wording import estimate
 
 Chart = dict[str, Any]
-COLOURS = 8  # more lines than this cannot be told apart
+COLOURS = 16  # more than this cannot be told apart
 INK, MUTED, FAINT, PAPER, GOOD, BAD = (f"var(--{name})" for name in ("ink", "muted", "faint", "paper", "up", "down"))
 ROW = 28  # pixels
 
@@ -20,7 +21,11 @@ class Series(NamedTuple):
 
 
 def colour(index: int) -> str:
-    return f"var(--c{index % COLOURS})"
+    """No colour is given twice: once they run out, the rest are grey."""
+    return f"var(--c{index})" if index < COLOURS else FAINT
+
+
+_DASHED = set(map(colour, range(COLOURS // 2, COLOURS)))  # as lines, since they are nearer to the others in hue
 
 
 def mark(kind: str, **options: Any) -> dict[str, Any]:
@@ -42,7 +47,8 @@ def lines(series: Sequence[Series], x: Chart, y: Chart, *, height: int = 270, cu
     marks = []
     for each in reversed(series):  # the first is drawn on top
         place = {"x": list(each.x), "y": list(each.y)}
-        marks.append(mark("line", **place, stroke=each.colour, strokeWidth=2, curve=curve))
+        dashes = {"strokeDasharray": "7 4"} if each.colour in _DASHED else {}
+        marks.append(mark("line", **place, **dashes, stroke=each.colour, strokeWidth=2, curve=curve))
         if len(each.x) <= 16:
             marks.append(mark("dot", **place, fill=each.colour, stroke=PAPER, r=3.5))
     marks.append(
@@ -52,30 +58,35 @@ def lines(series: Sequence[Series], x: Chart, y: Chart, *, height: int = 270, cu
             title=[f"{each.name}: {value:,g}" for each in series for value in each.y],
         )
     )
-    return {
-        "plot": {"height": height, "x": x, "y": {"grid": True, "nice": True, **y}},
-        "marks": marks,
-        "legend": [key(each.name, each.colour, "line") for each in series],
-    }
+    named = [each for each in series if each.colour != FAINT]
+    legend = [key(each.name, each.colour, "dashes" if each.colour in _DASHED else "line") for each in named]
+    legend += [key(f"{len(series) - len(named)} more", FAINT, "line")] * (len(named) < len(series))
+    plot = {"height": height, "x": x, "y": {"grid": True, "nice": True, **y}}
+    return {"plot": plot, "marks": marks, "legend": legend}
 
 
 def by_row(names: Sequence[str], label: str, marks: list[Any], legend: Sequence[Any] = (), **x: Any) -> Chart:
-    """A chart with a row for each name. Its marks give rows by number."""
-    plot = {"height": ROW * len(names) + 52, "padding": 0.3, "x": {"label": label, "grid": True, "nice": True, **x}}
+    """A chart with a row for each name. Its marks give rows by number, and its height is that of one row."""
+    plot = {"height": ROW, "padding": 0.3, "x": {"label": label, "grid": True, "nice": True, **x}}
     return {"plot": plot, "rows": [printable(name) for name in names], "marks": marks, "legend": list(legend)}
 
 
 def intervals(
     names: Sequence[str], values: Sequence[Interval], label: str, colours: Sequence[str], legend: Sequence[Any] = ()
 ) -> Chart:
-    rows, mean = list(range(len(names))), [each["mean"] for each in values]
-    low, high = [each["low"] for each in values], [each["high"] for each in values]
-    marks = [
-        mark("ruleY", y=rows, x1=low, x2=high, stroke=list(colours), strokeWidth=1.5, marker="tick"),
-        mark("dot", y=rows, x=mean, fill=list(colours), r=3.5),
-        tips(y=rows, x=mean, title=[f"{name}: {value:.3f}" for name, value in zip(names, mean, strict=True)]),
+    titles = [f"{name}: {estimate(each)}" for name, each in zip(names, values, strict=True)]
+    return by_row(names, label, whiskers(values, list(colours), titles), legend)
+
+
+def whiskers(values: Sequence[Interval | None], colour: str | list[str], titles: list[str], **at: Any) -> list[Chart]:
+    """For each row, a dot at the mean and a line across the interval."""
+    ends: tuple[Literal["mean", "low", "high"], ...] = ("mean", "low", "high")
+    mean, low, high = ([each[end] if each else None for each in values] for end in ends)
+    at["y"] = list(range(len(values)))
+    return [
+        mark("ruleY", **at, x1=low, x2=high, stroke=colour, strokeWidth=1.5),
+        mark("dot", **at, x=mean, fill=colour, r=3.5, title=list(map(printable, titles))),
     ]
-    return by_row(names, label, marks, legend)
 
 
 def stacks(names: Sequence[str], parts: Sequence[Mapping[str, float | None]], label: str, **x: Any) -> Chart:
@@ -112,5 +123,5 @@ def heat_map(names: Sequence[str], columns: Sequence[str], grid: Sequence[Sequen
             for mean, column in zip(means, place["x"], strict=True)
         ]
         marks.append(mark("text", **place, text=texts, fontWeight=700 if bold else 400, pointerEvents="none"))
-    plot = {"height": 38 * len(names) + 30, "padding": 0.05, "x": {"label": label}}
+    plot = {"height": 36, "padding": 0.05, "x": {"label": label}}
     return by_row(names, label, marks) | {"plot": plot, "columns": [printable(name) for name in columns]}

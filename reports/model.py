@@ -69,6 +69,7 @@ class Report(NamedTuple):
     method: str
     sections: Sequence[Section]
     notes: Sequence[str] = ()
+    context: Sequence[str] = ()  # sentences that follow the answer, and qualify it
 
     def footnotes(self) -> list[str]:
         """What the reader needs to know of the marks in the tables, then the report's own notes."""

@@ -7,15 +7,14 @@ from bidarena.evaluation.result_types import ComparedLine, ExplainedLine, Interv
 from bidarena.reports import charts
 from bidarena.reports.charts import FAINT, INK, MUTED, PAPER, Chart, key, mark
 from bidarena.reports.model import Figure, Report, Row, Section, Table
-from bidarena.reports.wording import judged, number
 
 AnyLine = TypeVar("AnyLine", bound=Line)
 PROFIT = "Profit an episode, in mean budgets"
 UNITS = "Money is per episode, in mean budgets, with 95% intervals."
 
 
-def summarise(result: Summary, title: str, answer: str, parts: list[Section], lines: Iterable[Line]) -> Report:
-    """Its notes give what the policies of `lines` counted beside the score."""
+def summarise(result: Summary, title: str, said: list[str], parts: list[Section], lines: Iterable[Line]) -> Report:
+    """`said` is the answer, then its context. The notes give what the policies of `lines` counted beside the score."""
     notes = [
         f"{line['name']}: {', '.join(counts)}"
         for line in lines
@@ -24,7 +23,7 @@ def summarise(result: Summary, title: str, answer: str, parts: list[Section], li
     if result["manifest"]["version"] == 1:
         notes.append("An earlier release made this result. Its intervals are too narrow if the sample is small.")
     method = f"Episodes: {result['episodes']:,} each, from seed {result['seed']}. {UNITS}"
-    return Report(title, answer, method, parts, notes)
+    return Report(title, said[0], method, parts, notes, said[1:])
 
 
 def ranked(lines: Iterable[AnyLine]) -> list[AnyLine]:
@@ -52,27 +51,16 @@ def less_best(line: ComparedLine, best: str | None) -> dict[str, Figure]:
     return {"less best baseline": Figure(difference, "+.3f", "best baseline")} if best else {}
 
 
-def who_is_best(lines: Sequence[ComparedLine], best: str | None, own: set[str]) -> str:
-    """Of the policies in `own` or, if there is none, of the baselines. `lines` are ranked."""
-    top = next((line for line in lines if line["name"] in own), lines[0])
-    among = f", the highest mean of the {len(own)} named" * (len(own) > 1)
-    earns = f"{label(top)} earns {number(top['profit']['mean'])}{among}"
-    others = [(line["name"], gap) for line in lines if line["baseline"] and (gap := line["vs_best_baseline"])]
-    others = [(name, gap) for name, gap in others if name != best]
-    if top["name"] != best and (gap := top["vs_best_baseline"]):
-        return f"{earns}, and {'trails' if gap['mean'] < 0 else 'leads'} the best baseline, {best}, by {judged(gap)}."
-    if not others:
-        return f"{earns}, with no other baseline to compare it with."
-    name, gap = next((each for each in others if each[1]["verdict"] != "worse"), others[0])
-    return f"{earns}, and as the best baseline leads {name} by {judged(gap)}."
-
-
 def leaderboard(lines: Sequence[Line], gaps: Sequence[dict[str, Figure]], *sentences: str) -> Section:
     rows = [row(line, earnings(line) | gap) for line, gap in zip(lines, gaps, strict=True)]
+    chart = standings(lines, [line["profit"] for line in lines], PROFIT)
+    return Section("Leaderboard", Table("leaderboard", "policy", rows), sentences, {"Profit.": chart})
+
+
+def standings(lines: Sequence[Line], values: Sequence[Interval], axis: str) -> Chart:
     colours = [FAINT if line.get("baseline") else charts.colour(0) for line in lines]
     legend = [key("Evaluated", charts.colour(0), "dot"), key("Baseline", FAINT, "dot")] * (len(set(colours)) > 1)
-    chart = charts.intervals(list(map(label, lines)), [line["profit"] for line in lines], PROFIT, colours, legend)
-    return Section("Leaderboard", Table("leaderboard", "policy", rows), sentences, {"Profit.": chart})
+    return charts.intervals(list(map(label, lines)), values, axis, colours, legend)
 
 
 def means(name: str, lines: Sequence[Line], columns: Sequence[str], grid: Sequence[Sequence[Interval]]) -> Table:

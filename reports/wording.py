@@ -22,9 +22,33 @@ def gap(interval: Interval, form: str = "+.3f") -> str:
     return estimate(interval, form) if interval["low"] is None else f"{mean} ({low}, {high})"
 
 
+def is_real(difference: Difference) -> bool:
+    return difference["verdict"] in ("better", "worse")
+
+
 def judged(difference: Difference, form: str = ".3f") -> str:
-    """A difference in a sentence, with how far to trust it. Unless `form` has a sign, it is the size alone."""
-    size = number(difference["mean"] if form.startswith("+") else abs(difference["mean"]), form)
+    """The size of a difference, with how far to trust it."""
+    size = number(abs(difference["mean"]), form)
+    if difference["mean"] and not float(size):
+        size = f"under {size[:-1]}1"
     if difference["low"] is None:
         return f"{size} (too few episodes to tell if that is real)"
-    return f"{size} ({'a real difference' if difference['verdict'] in ('better', 'worse') else 'which may be chance'})"
+    return f"{size} ({'a real difference' if is_real(difference) else 'which may be chance'})"
+
+
+def leads(rival: str, difference: Difference, form: str = ".3f") -> str:
+    """`leads expert by 0.020 (which may be chance)`, or trails it, or ties with it."""
+    if not difference["mean"]:
+        return f"ties{_here(difference)} with {rival.removesuffix(',')}"
+    return f"{'leads' if difference['mean'] > 0 else 'trails'} {rival} by {judged(difference, form)}"
+
+
+def moves(what: str, difference: Difference) -> str:
+    if not difference["mean"]:
+        return f"leaves {what} unchanged{_here(difference)}"
+    return f"{'raises' if difference['mean'] > 0 else 'lowers'} {what} by {judged(difference)}"
+
+
+def _here(difference: Difference) -> str:
+    """A difference of zero holds in other episodes too only if its interval is zero."""
+    return "" if difference["low"] == difference["high"] == 0 else " in these episodes"

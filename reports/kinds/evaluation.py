@@ -2,6 +2,7 @@ from bidarena.envs.scenario import stored_scenario
 from bidarena.evaluation.result_types import EvaluationResult
 from bidarena.policies.scripted.auction import has_known_equilibrium
 from bidarena.reports import sections
+from bidarena.reports.answers import who_is_best
 from bidarena.reports.model import Report
 from bidarena.scoring.scorer import SCORERS
 
@@ -11,7 +12,7 @@ def build(result: EvaluationResult) -> Report:
     gaps = [sections.less_best(line, best) for line in lines]
     parts = [sections.leaderboard(lines, gaps), *sections.causes(lines), sections.clients(lines)]
     title = f"{result['scenario']} against {', '.join(result['against'])}"
-    report = sections.summarise(result, title, sections.who_is_best(lines, best, sections.named(result)), parts, lines)
+    report = sections.summarise(result, title, who_is_best(result, lines, best), parts, lines)
     return report._replace(notes=[*report.notes, *_misnamed(result)])
 
 

@@ -2,11 +2,13 @@ from collections.abc import Sequence
 
 from bidarena.evaluation.result_types import Interval, SuiteCase, SuiteLine, SuiteResult
 from bidarena.reports import charts, sections
+from bidarena.reports.answers import foremost, who_is_best
 from bidarena.reports.model import Figure, Report, Row, Section, Table
-from bidarena.reports.wording import estimate, judged, number
+from bidarena.reports.wording import estimate, number
 
 FORM = ".2f"
 SCORE = "Share of the best known reply's profit"
+CONCEDES = "Gain of the best challenger, in mean budgets"
 MEANINGS = (
     "The score is the mean, over the cases, of profit as a share of the best known reply's. It can pass 1.",
     "A policy concedes the money that the best of some fixed challengers gains over it among its own copies.",
@@ -19,10 +21,10 @@ def build(result: SuiteResult) -> Report:
     if version == 1:
         lines = sections.ranked(result["policies"])
         parts = [sections.leaderboard(lines, [sections.less_best(line, best) for line in lines])]
-        answer = sections.who_is_best(lines, best, own)
+        answer = who_is_best(result, lines, best)
     else:
         lines = sorted(result["policies"], key=lambda line: -line["score"]["mean"])
-        parts, answer = _scores(result, lines), _answer(lines, best, own)
+        parts, answer = _scores(result, lines), _answer(result, lines)
     grid = []
     for line in lines:
         played = [next(each for each in case["policies"] if each["name"] == line["name"]) for case in cases]
@@ -36,9 +38,12 @@ def build(result: SuiteResult) -> Report:
             ]
             by_case = Table("cases", "case", rows, line["name"])
             parts.append(Section(f"{sections.label(line)}, case by case", by_case, detail=version > 1))
-    table, about = sections.means("profit_by_case", lines, names, grid), "; ".join(map(_about, cases))
-    chart = {"Profit by case.": _heat_map(lines, names, grid)}
-    parts.append(Section("Every policy's profit in every case", table, [f"{about}."], chart, detail=True))
+    table, chart = (
+        sections.means("profit_by_case", lines, names, grid),
+        {"Profit by case.": _heat_map(lines, names, grid)},
+    )
+    parts.append(Section("Every policy's profit in every case", table, charts=chart, detail=True))
+    parts.append(Section("What each case is", Table("about_cases", "case", list(map(_about, cases))), detail=True))
     first, where = sections.ranked(cases[0]["policies"]), f" ({names[0]} case)"
     parts += [*sections.causes(first, where), sections.clients(first, where)]
     title = f"Suite version {version}, the mean of {len(cases)} cases"
@@ -47,18 +52,22 @@ def build(result: SuiteResult) -> Report:
     return report._replace(notes=[*changed, *report.notes])
 
 
-def _about(case: SuiteCase) -> str:
+def _about(case: SuiteCase) -> Row:
     changes = [f"{key}={to}" for key, to in case["changes"].items()]
-    return f"{case['name']} is {' with '.join([case.get('scenario', 'market'), *changes])} against {case['against']}"
+    scenario = " with ".join([case.get("scenario", "market"), *changes])
+    opponents = case["against"].replace(",", ", ")
+    return Row(case["name"], {"summary": case["summary"], "scenario": scenario, "opponents": opponents})
 
 
-def _answer(lines: Sequence[SuiteLine], best: str, own: set[str]) -> str:
-    top = next((line for line in lines if line["name"] in own), lines[0])
-    worst = f"{number(top['scores'][top['worst_case']]['mean'], FORM)} in its worst case, {top['worst_case']}"
-    scores = f"{sections.label(top)} scores {estimate(top['score'], FORM)}, and {worst}."
-    if top["name"] == best or not (gap := top["vs_best_baseline"]):
-        return scores
-    return f"{scores} It {'trails' if gap['mean'] < 0 else 'leads'} the best baseline, {best}, by {judged(gap, FORM)}."
+def _answer(result: SuiteResult, lines: Sequence[SuiteLine]) -> list[str]:
+    def scores(line: SuiteLine) -> str:
+        return f"scores {estimate(line['score'], FORM)}"
+
+    top, (answer, *context) = foremost(result, lines), who_is_best(result, lines, result["best_baseline"], scores, FORM)
+    worst = (
+        f"It scores least, {number(top['scores'][top['worst_case']]['mean'], FORM)}, in the {top['worst_case']} case."
+    )
+    return [answer, worst, *context]
 
 
 def _scores(result: SuiteResult, lines: Sequence[SuiteLine]) -> list[Section]:
@@ -77,8 +86,9 @@ def _scores(result: SuiteResult, lines: Sequence[SuiteLine]) -> list[Section]:
         if among:
             figures = {"profit": Figure(among["profit"]), "concedes": Figure(among["concedes"])}
             copies.append(sections.row(line, {**figures, "challenger": among["challenger"]}))
-    colours = [charts.FAINT if line["baseline"] else charts.colour(0) for line in lines]
-    overall = {"Score.": charts.intervals(labels, [line["score"] for line in lines], SCORE, colours)}
+    overall = {"Score.": sections.standings(lines, [line["score"] for line in lines], SCORE)}
+    conceded = {index: among["concedes"] for index, line in enumerate(lines) if (among := line["among_copies"])}
+    concessions = sections.standings([lines[index] for index in conceded], list(conceded.values()), CONCEDES)
     rows = [
         Row(
             case["name"],
@@ -97,7 +107,9 @@ def _scores(result: SuiteResult, lines: Sequence[SuiteLine]) -> list[Section]:
     return [
         Section("Leaderboard", Table("leaderboard", "policy", board), MEANINGS, overall),
         Section("Scores by case", Table("scores", "case", rows, folded=True), charts=by_case),
-        Section("Among each policy's own copies", Table("copies", "policy", copies), detail=True),
+        Section(
+            "Among each policy's own copies", Table("copies", "policy", copies), (), {"Conceded.": concessions}, True
+        ),
         Section("The best known replies, which score 1", Table("best_replies", "case", replies), detail=True),
     ]
 

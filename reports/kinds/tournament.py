@@ -1,7 +1,8 @@
 from bidarena.evaluation.result_types import Game, TournamentResult
 from bidarena.reports import charts, sections
+from bidarena.reports.answers import ahead_of
 from bidarena.reports.model import Figure, Report, Row, Section, Table
-from bidarena.reports.wording import estimate, judged, number
+from bidarena.reports.wording import estimate, number
 
 OWN_SEAT = "Profits are those at the scenario's own_seat. If the other seats differ from it, the mix is no equilibrium."
 
@@ -26,10 +27,9 @@ def build(result: TournamentResult) -> Report:
         sections.clients(lines),
     ]
     top = lines[0]
-    lead = next((pair for pair in pairs[: len(lines) - 1] if pair["verdict"] != "better"), pairs[0])
-    answer = f"{sections.label(top)} earns the most, {number(top['profit']['mean'])}"
-    answer += f", and leads {lead['second']} by {judged(lead)}."
-    report = sections.summarise(result, f"{result['scenario']} in mixed line-ups", answer, parts, lines)
+    lead = ahead_of({pair["second"]: pair for pair in pairs[: len(lines) - 1]})
+    answer = f"{sections.label(top)} earns the most, {number(top['profit']['mean'])}, and {lead}."
+    report = sections.summarise(result, f"{result['scenario']} in mixed line-ups", [answer], parts, lines)
     fixed = result["manifest"]["scenario"].get("own_seat", -1) >= 0
     return report._replace(notes=[*[OWN_SEAT] * fixed, *report.notes])
 

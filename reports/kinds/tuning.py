@@ -1,7 +1,7 @@
 from bidarena.evaluation.result_types import TuningResult
 from bidarena.reports.model import Figure, Report, Row, Section, Table
 from bidarena.reports.sections import UNITS
-from bidarena.reports.wording import judged, number
+from bidarena.reports.wording import leads, moves, number
 
 DEVIANT = (
     "A deviant is one bidder whose parameters are searched again while the others' stay. Its gain is a lower bound, and"
@@ -17,10 +17,9 @@ def build(result: TuningResult) -> Report:
         Row("after", {"profit": Figure(result["after"]), "change": Figure(result["change"], "+.3f")}),
         Row("deviant", {"profit": Figure(result["after"]["mean"] + gain["mean"]), "change": Figure(gain, "+.3f")}),
     ]
-    answer = (
-        f"Tuning moves its profit from {number(result['before']['mean'])} to {number(result['after']['mean'])},"
-        f" and a deviant still gains {judged(gain, '+.3f')}."
-    )
+    answer = f"Tuning {moves('its profit', result['change'])}, to {number(result['after']['mean'])}."
+    settled = f"A deviant {leads('the tuned script', gain)}."
     method = f"Episodes: {result['episodes']:,}, unseen in tuning, from seed {result['seed']}. {UNITS}"
     parts = [Section("Profit, and its change from the row above", Table("tuning", "parameters", rows), [DEVIANT])]
-    return Report(f"{result['script']} in {result['scenario']}, against {against}", answer, method, parts)
+    title = f"{result['script']} in {result['scenario']}, against {against}"
+    return Report(title, answer, method, parts, context=[settled])

@@ -2,6 +2,8 @@
 
 import base64
 import zlib
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,13 +19,14 @@ from bidarena.envs.ledger.story import Story, StoryBuilder, TaskStory
 from bidarena.envs.scenarios.fields import MAX_TASKS
 from bidarena.policies.llm.narration import narrate
 from bidarena.reports import charts
-from bidarena.reports.pages.tasks import outcome, seat_colours, task_html
-from bidarena.reports.pages.templating import blaming, page
+from bidarena.reports.pages.tasks import LABELS, outcome, seat_colours, task_html
+from bidarena.reports.pages.templating import blaming, money, page
 
 # These two count bidders × tasks.
 MAX_SHOWN = 200_000
 UNPACKED = 120
 MAX_POINTS = 300  # of a line across the episode
+ONE_SAMPLE = "A ledger does not show whether a lead is real: a tournament compares policies, with intervals."
 
 
 class Row(NamedTuple):
@@ -89,6 +92,27 @@ class _Reader:
         self.shown += bidders
 
 
+def who_earned_most(stories: Sequence[Story]) -> list[str]:
+    """The answer and its context, over every task of the ledger."""
+    profits: Counter[str] = Counter()
+    for story in stories:
+        for each in story.end.bidders if story.end else story.tasks[-1].bidders if story.tasks else ():
+            name, policy = story.names[each.seat], story.policies[each.seat]
+            profits[name if policy in ("", name) else f"{name} ({policy})"] += each.profit
+    when = f" over {len(stories):,} episodes" * (len(stories) > 1) + " so far" * (stories[-1].end is None)
+    if not any(profits.values()):
+        return [f"No bidder earned or lost anything{when}."]
+    (top, most), *others = profits.most_common()
+    if not others:
+        return [f"{top}, the only bidder, earned {money(most)}{when}."]
+    second, next_most = others[0]
+    tied = sum(profit == most for _, profit in others)
+    lead = f"leads {second} by {money(most - next_most)}"
+    if tied:
+        lead = f"ties with {second}" + f" and {tied - 1} more" * (tied > 1)
+    return [f"{top} earned the most{when}, {money(most)}, and {lead}.", ONE_SAMPLE]
+
+
 def ledger_page(path: Path, tasks: tuple[int, int] | None) -> str:
     if tasks is not None and not (isinstance(tasks, tuple | list) and len(tasks) == 2):
         raise InputError(f"tasks = {tasks!r:.40}: give the first and the last, as in (1, 100)")
@@ -101,4 +125,5 @@ def ledger_page(path: Path, tasks: tuple[int, int] | None) -> str:
             episodes.append({"story": story, "rows": section.rows, **section.across(story)})
         if tasks and not reader.shown:
             raise InputError(f"{path} has no task {first:,}: choose --tasks from those that were played")
-        return page("ledger.html", episodes=episodes)
+        answer = who_earned_most([each["story"] for each in episodes])
+        return page("ledger.html", episodes=episodes, answer=answer, labels=LABELS)

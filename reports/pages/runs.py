@@ -4,18 +4,21 @@ import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from bidarena.base.errors import InputError
 from bidarena.base.text import printable
+from bidarena.evaluation.result_types import TrainingRun
 from bidarena.reports import charts
 from bidarena.reports.charts import INK, MUTED, Chart, key, mark
+from bidarena.reports.kinds import training
 from bidarena.reports.pages.learned_bids import bid_chart
 from bidarena.reports.pages.templating import blaming, page
 from bidarena.training.settings import RUN_FILE, read_run
 
-BASELINES_DRAWN = 4
+BASELINES_DRAWN, BID_CHARTS = 4, 8
 _STEPS = {"label": "Training steps", "tickFormat": "~s"}
+_IN_MARGIN = {"frameAnchor": "right", "textAnchor": "start", "dx": 12, "lineWidth": 6, "textOverflow": "ellipsis"}
 _BAND = ("steps", "profit_low", "profit_high")
 _HABITS = {
     "win_rate": "Tasks won",
@@ -28,6 +31,10 @@ class Run(NamedTuple):
     name: str
     folder: Path
     stored: dict[str, Any]
+
+    @property
+    def result(self) -> TrainingRun:
+        return cast(TrainingRun, {**self.stored, "out": self.name})
 
     def series(self, index: int, measure: str) -> charts.Series:
         points = [point for point in self.stored["curve"] if point.get(measure) is not None]
@@ -43,8 +50,17 @@ def runs_page(paths: Sequence[Path]) -> str:
             title: charts.lines(_series(runs, measure), _STEPS, {"tickFormat": "~%", "zero": True}, height=210)
             for measure, title in _HABITS.items()
         }
-        bids = [(run.name, bid_chart(run.folder, run.stored["settings"]["scenario"])) for run in runs[: charts.COLOURS]]
-        return page("runs.html", runs=runs, curves=learning_curves(runs), habits=habits, bids=bids)
+        bids = [(run.name, bid_chart(run.folder, run.stored["settings"]["scenario"])) for run in runs[:BID_CHARTS]]
+        report = training.build({"runs": [run.result for run in runs]})
+        return page(
+            "runs.html",
+            report=report,
+            runs=runs,
+            curves=learning_curves(runs),
+            colour=charts.colour,
+            habits=habits,
+            bids=bids,
+        )
 
 
 def read_runs(paths: Sequence[Path]) -> list[Run]:
@@ -85,15 +101,14 @@ def learning_curves(runs: Sequence[Run]) -> Chart:
     baselines = _baseline_marks(_best_baselines(runs), drawn)
     chart["marks"][:0] = [*bands, *baselines, rings]
     chart["legend"].append(key("kept", MUTED, "ring"))
-    chart["plot"]["marginRight"] = 92
+    chart["plot"]["marginRight"] = 100
     return chart
 
 
 def _best_baselines(runs: Sequence[Run]) -> dict[str, float]:
     """Best first. There are none to compare with unless all the runs played one game."""
-    games = [(run.stored["settings"]["scenario"], run.stored["settings"]["opponents"]) for run in runs]
     measured = [run.stored["baselines"] for run in runs if run.stored["baselines"]]
-    if not measured or any(game != games[0] for game in games):
+    if not measured or not training.one_game([run.result for run in runs]):
         return {}
     means = {name: fmean(each[name] for each in measured if name in each) for name in measured[0]}
     return dict(sorted(means.items(), key=lambda pair: -pair[1])[:BASELINES_DRAWN])
@@ -108,5 +123,5 @@ def _baseline_marks(baselines: dict[str, float], others: list[float]) -> list[An
     inks, names = [INK, *[MUTED] * (len(profits) - 1)], list(map(printable, baselines))
     return [
         mark("ruleY", y=profits, stroke=inks, strokeDasharray="5,4"),
-        mark("text", y=heights, text=names, fill=inks, frameAnchor="right", textAnchor="start", dx=12),
+        mark("text", y=heights, text=names, fill=inks, **_IN_MARGIN),
     ]

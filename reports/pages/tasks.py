@@ -10,6 +10,10 @@ from bidarena.reports import charts
 from bidarena.reports.pages.templating import fragment
 from bidarena.scoring.entry import POINT
 
+LABELS = {"passed": "good", "redone": "warn", "failed": "bad", "late": "warn", "reassigned": "warn"}
+LABELS |= dict.fromkeys(["no award", "fallback", "direct", "fast path", "escalated", "unfinished"], "")
+BIDS_DRAWN = 8
+
 
 def task_html(story: Story, task: TaskStory, narration: Sequence[Line]) -> Markup:
     return fragment(
@@ -36,7 +40,7 @@ def _scores_by_round(story: Story, task: TaskStory) -> charts.Chart | None:
     ]
     if len(totals) < 2:
         return None
-    seats, rounds = [score.seat for score in task.ranking[: charts.COLOURS]], list(range(len(totals)))
+    seats, rounds = [score.seat for score in task.ranking[:BIDS_DRAWN]], list(range(len(totals)))
     colours = seat_colours(story, seats)
     series = [
         charts.Series(story.names[seat], colours[seat], rounds, [each[seat] for each in totals]) for seat in seats
@@ -46,16 +50,19 @@ def _scores_by_round(story: Story, task: TaskStory) -> charts.Chart | None:
 
 
 def outcome(task: TaskStory) -> list[tuple[str, str]]:
-    """What stands out about a task: a few labels, each with its tone."""
+    """What stands out about a task: a few of `LABELS`, each with its tone."""
+    return [(label, LABELS[label]) for label in _labels(task)]
+
+
+def _labels(task: TaskStory) -> list[str]:
     if task.award is None or not all(job.payout for job in task.jobs):
-        return [("unfinished", "")]
-    labels = [("fallback", "")] * (task.award.fallback not in (None, "none"))
-    labels += [(call.route.replace("_", " "), "") for call in task.routing[-1:] if call.route != "auction"]
+        return ["unfinished"]
+    labels = ["fallback"] * (task.award.fallback not in (None, "none"))
+    labels += [call.route.replace("_", " ") for call in task.routing[-1:] if call.route != "auction"]
     if not task.jobs:
-        return [("no award", ""), *labels]
-    first = task.jobs[0]
-    labels += [("late", "warn")] * bool(first.delivery and first.delivery.late_days)
-    labels += [("reassigned", "warn")] * (len(task.jobs) > 1)
-    if first.dispute is None:
-        return [("passed", "good"), *labels]
-    return [("redone", "warn") if first.dispute.redo_passed else ("failed", "bad"), *labels]
+        return ["no award", *labels]
+    if any(job.payout and job.payout.late_fee for job in task.jobs):
+        labels.append("late")
+    labels += ["reassigned"] * (len(task.jobs) > 1)
+    dispute = task.jobs[0].dispute
+    return ["passed" if dispute is None else "redone" if dispute.redo_passed else "failed", *labels]

@@ -1,4 +1,4 @@
-"""What `report` writes for a ledger, read as HTML. tests/test_browser.py looks at it in a browser."""
+"""What `report` writes for a ledger, read as HTML. test_browser.py looks at it in a browser."""
 
 import base64
 import json
@@ -74,6 +74,39 @@ def test_routing_fallbacks_teams_and_absences_are_told(tmp_path):
         assert not (task.award.fallback and "highest-ranked" in shown)
 
 
+def test_a_late_job_shows_the_eta_that_it_was_judged_by_and_where_that_came_from(tmp_path):
+    sources = set()
+    for scenario, routing in ("taskbounty", "auction"), ("market", "auction"), ("market", "direct"):
+        (folder := tmp_path / f"{scenario}_{routing}").mkdir()
+        story, html = reported(folder, scenario, seed=1, tasks=20, routing=routing)
+        for task, shown in zip(story.tasks, map(text_of, tasks_in(html)), strict=True):
+            late = [job for job in task.jobs if job.delivery.late_days]
+            assert shown.count("past its ETA") == len(late)
+            for job in late:
+                done, bid = job.delivery, task.bids.get(job.seat)
+                source = "the market set" if not bid else "it bid" if bid.eta_days == done.eta_days else "it agreed"
+                assert (
+                    f"{done.days - done.eta_days:.1f} days past its ETA of {done.eta_days:.1f} days, which {source}"
+                    in shown
+                )
+                assert f"The late fee is {money(job.payout.late_fee)}." in shown
+                sources.add(source)
+    assert len(sources) == 3
+
+
+def test_a_ledger_opens_with_who_earned_most_and_claims_no_more(tmp_path):
+    story, html = reported(tmp_path, policies=["expert", "sniper"], bidders=2, profiles=[{"name": "a"}, {"name": "b"}])
+    first, second = sorted(story.end.bidders, key=lambda each: -each.profit)
+    names = ["a (expert)", "b (sniper)"]
+    lead = f"{money(first.profit)}, and leads {names[second.seat]} by {money(first.profit - second.profit)}."
+    assert f"{names[first.seat]} earned the most, {lead} A ledger does not show whether a lead is real" in text_of(html)
+    for each in story.end.bidders:
+        each.profit = 100
+    assert "the most over 2 episodes, $2.00, and ties with b (sniper)." in ledger_module.who_earned_most([story] * 2)[0]
+    story.end, story.tasks = None, []
+    assert ledger_module.who_earned_most([story]) == ["No bidder earned or lost anything so far."]
+
+
 def test_charts_hold_the_ledgers_figures(tmp_path, monkeypatch):
     monkeypatch.setattr(ledger_module, "MAX_POINTS", 4)
     story, html = reported(tmp_path, tasks=11, seed=2)
@@ -91,7 +124,7 @@ def test_a_crowd_keeps_every_bid_and_draws_the_best(tmp_path):
     assert html.count('<summary class="bid">') == sum(len(task.ranking) for task in story.tasks)
     richest = max(story.end.bidders, key=lambda each: each.profit)
     names = [key["name"] for key in charts_in(html)["Profit."]["legend"]]
-    assert len(names) == 8 and names[0] == story.names[richest.seat]
+    assert len(names) == 16 and names[0] == story.names[richest.seat]
 
 
 def test_a_ledger_cut_at_any_line_is_shown_as_far_as_it_goes(tmp_path):

@@ -81,6 +81,13 @@ def test_a_tournaments_charts_hold_its_figures(tmp_path):
     )
 
 
+def test_an_adapted_sweep_draws_each_setting_before_and_after(tmp_path):
+    result, html = results("sweep", tmp_path)
+    before, after = marks(charts_in(html)["Surplus, before and after."], "dot")
+    assert before["x"] == [each["policies"][0]["client"]["surplus"]["mean"] for each in result["settings"]]
+    assert after["x"] == [each["adapted"]["client"]["surplus"]["mean"] for each in result["settings"]]
+
+
 def test_a_results_page_needs_only_the_summary_and_the_manifest(tmp_path, cli):
     _, html = results("evaluation", tmp_path)
     folder, out = tmp_path / "evaluation", tmp_path / "page.html"
@@ -100,6 +107,15 @@ def test_seeds_are_drawn_together_against_the_baselines(tmp_path):
     assert [line["y"] for line in marks(curves, "line")] == [[0, 0.1, 0.2], [0, 0.02, 0.04]]
     assert marks(curves, "ruleY")[0]["y"] == [0.15, 0.05] and marks(curves, "text")[0]["text"] == ["expert", "markup"]
     assert page_of(runs, tmp_path) == html
+    answer = "seed_10 earns 0.200 on its validation episodes, the highest of the 2 runs, against 0.150 for the best"
+    assert answer in html and "leans high" in html
+
+
+def test_no_colour_is_given_to_two_runs(tmp_path):
+    for seed in range(18):
+        (make_run(tmp_path / "runs" / f"seed_{seed}") / "policy.npz").unlink()
+    legend = charts_in(page_of(tmp_path / "runs", tmp_path))["Tasks won."]["legend"]
+    assert len({key["colour"] for key in legend}) == len(legend) == 17 and legend[-1]["name"] == "2 more"
 
 
 def test_a_check_without_an_interval_leaves_a_break_in_the_band_and_says_why(tmp_path):
@@ -118,7 +134,7 @@ def test_a_check_without_an_interval_leaves_a_break_in_the_band_and_says_why(tmp
 def test_runs_of_different_games_share_no_baseline(tmp_path):
     html = page_of([make_run(tmp_path / "a"), make_run(tmp_path / "b", "market")], tmp_path)
     drawn = charts_in(html)
-    assert not marks(drawn["Learning curves."], "ruleY")
+    assert not marks(drawn["Learning curves."], "ruleY") and "cannot be ranked" in html
     assert ["Equilibrium" in str(drawn[f"Bids of {name}."]["legend"]) for name in "ab"] == [True, False]
 
 

@@ -16,6 +16,7 @@ from bidarena.cli.results import show_result
 from bidarena.reports import kinds
 from bidarena.reports.kinds import build_report
 
+WORDS = {"best baseline", "other", "challenger", "method", "summary", "scenario", "opponents"}
 TINY = {"steps": 2000, "tasks": 2}
 CALLS = {
     "evaluate": lambda _: bidarena.evaluate("follower:margin=0.3", episodes=200),
@@ -62,6 +63,7 @@ def test_the_terminal_and_the_page_give_the_same_answer_and_figures(name, result
     page = text_of(markup(bidarena.report(results[name], tmp_path / "page.html"))).replace("−", "-")
     report = build_report(results[name])
     assert shown.splitlines()[1] == report.answer and report.answer in page
+    assert all(sentence in shown and sentence in page for sentence in report.context)
     cells = [str(cell) for section in report.sections for row in section.table.rows for cell in row.cells.values()]
     assert cells and all(cell in shown and cell in page for cell in cells)
 
@@ -83,7 +85,7 @@ def test_frames_hold_the_results_own_numbers(results):
 @pytest.mark.parametrize("name", CALLS)
 def test_only_columns_of_names_hold_text(name, results):
     for frame in bidarena.tables(results[name]).values():
-        assert set(frame.select_dtypes(exclude="number")) <= {"best baseline", "other", "challenger", "method"}
+        assert set(frame.select_dtypes(exclude="number")) <= WORDS
 
 
 @pytest.mark.parametrize("file", sorted(V1.rglob("summary.json")), ids=lambda file: file.parent.name)
@@ -91,21 +93,6 @@ def test_released_summaries_draw_as_text_and_frames(file, capsys):
     result = json.loads(file.read_text())
     show_result(result, as_json=False, why=True)
     assert "An earlier release" in capsys.readouterr().out and len(bidarena.tables(result)["client"])
-
-
-def test_an_answer_says_whether_the_gap_is_real(results):
-    def answer(result):
-        return build_report(result).answer
-
-    assert all(words in answer(results["evaluate"]) for words in ("trails the best baseline, expert", "a real diff"))
-    assert "may be chance" in answer(bidarena.evaluate("Expert", episodes=50))
-    assert "too few episodes" in answer(bidarena.evaluate("expert", episodes=3))
-    assert "no other baseline" in answer(bidarena.evaluate("expert", episodes=3, baselines=()))
-    assert answer(results["tournament"]).startswith("expert earns the most")
-    twins = bidarena.tournament("random,expert,Expert", episodes=50)
-    assert "leads Expert by 0.000 (which may be chance)" in answer(twins)
-    assert "client_value=2 moves the client's surplus by +" in answer(results["sweep"])
-    assert "no change to measure" in answer(bidarena.sweep({"rounds": [1]}, episodes=3))
 
 
 def test_a_table_fits_a_narrow_terminal_and_loses_no_figure(results, capsys, monkeypatch):

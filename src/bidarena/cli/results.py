@@ -18,8 +18,10 @@ def show_result(result: Mapping[str, Any], as_json: bool, why: bool = False) -> 
         return print_json(result)
     report = build_report(result)
     report = report._replace(sections=[section for section in report.sections if why or not section.detail])
-    for text, style in (report.title, ""), (report.answer, "bold"), (report.method, ""):
-        say(text, style, wrap=True)
+    say(report.title, wrap=True)
+    say(report.answer, "bold", wrap=True)
+    for text in filter(None, [" ".join(report.context), report.method]):
+        say(text, wrap=True)
     for section in report.sections:
         say()
         say(section.title, "bold", wrap=True)
