@@ -110,7 +110,8 @@ def who_earned_most(stories: Sequence[Story]) -> list[str]:
     lead = f"leads {second} by {money(most - next_most)}"
     if tied:
         lead = f"ties with {second}" + f" and {tied - 1} more" * (tied > 1)
-    return [f"{top} earned the most{when}, {money(most)}, and {lead}.", ONE_SAMPLE]
+    best = f"{top} earned the most{when}," if most > 0 else f"No bidder made a profit{when}: {top} did best, at"
+    return [f"{best} {money(most)}, and {lead}.", ONE_SAMPLE]
 
 
 def ledger_page(path: Path, tasks: tuple[int, int] | None) -> str:

@@ -42,6 +42,10 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
+def printable_lines(text: str) -> Markup:
+    return Markup("\n").join(map(printable, text.expandtabs(4).splitlines()))
+
+
 def _shown(value: Any) -> Any:
     return printable(value) if type(value) is str and not value.isprintable() else value
 
@@ -55,7 +59,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters |= {each.__name__: each for each in (figure, money, points, percent, words, days)}
+_templates.filters |= {each.__name__: each for each in (figure, money, points, percent, words, days, printable_lines)}
 _templates.filters["counted"] = count
 _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from browsing import CHROMIUM, chromium, serving
+from test_pages import real_game
 from test_report_pages import PLAY, make_run
 
 import bidarena
@@ -69,6 +70,7 @@ def pages(tmp_path_factory):
     odd |= {"name": MARKUP, "profiles": [{"name": MARKUP + "y" * 100}], "bidders": 5}
     bidarena.play("market", lambda view: bidarena.Bid(view.break_even, note=MARKUP), ledger=folder / "odd", **odd)
     bidarena.play(ledger=folder / "ledger")
+    bidarena.play(ledger=folder / "real", **real_game(MARKUP))
     bidarena.play(ledger=folder / "long", tasks=1000, bidders=2, rounds=1)
     for kind, play in PLAY.items():
         play(episodes=1 if kind == "sweep" else 10, out=folder / kind)
@@ -90,7 +92,7 @@ def settled(page):
     return page
 
 
-@pytest.mark.parametrize("name", ["ledger", "odd", "run", "begun", *CROWDS, *PLAY])
+@pytest.mark.parametrize("name", ["ledger", "odd", "real", "run", "begun", *CROWDS, *PLAY])
 def test_a_page_opens_with_its_answer_and_all_its_text_can_be_read_at_any_width(name, pages, visit):
     page = visit(pages[name], **PHONE)
     for width, scheme in (360, "light"), (390, "dark"), (1280, "light"), (1000, "dark"):

@@ -103,8 +103,48 @@ def test_a_ledger_opens_with_who_earned_most_and_claims_no_more(tmp_path):
     for each in story.end.bidders:
         each.profit = 100
     assert "the most over 2 episodes, $2.00, and ties with b (sniper)." in ledger_module.who_earned_most([story] * 2)[0]
+    first.profit, second.profit = 0, -100
+    assert ledger_module.who_earned_most([story])[0].startswith(
+        f"No bidder made a profit: {names[first.seat]} did best"
+    )
     story.end, story.tasks = None, []
     assert ledger_module.who_earned_most([story]) == ["No bidder earned or lost anything so far."]
+
+
+def real_game(words):
+    """A task with talk, a mediator, real work and a referee, each of whom says `words`. Its redo passes."""
+    return {
+        "policies": lambda view: bidarena.Bid(view.budget / 2, eta_days=2, message=f"bid {view.round} {words}"),
+        "mediator": lambda bid: bidarena.Counteroffer(bid.price - 1, message=f"lower {words}"),
+        "work": lambda job: "x" * 20_001 if job.redo else bidarena.Delivery(f"def f():\n\t{words}", 10, 3.5),
+        "referee": lambda job: job.redo or bidarena.Verdict((True, False), f"wrong {words}"),
+        "task_list": [{"title": "Add", "acceptance_criteria": ["Runs", "Adds"], "budget": 100}],
+        **{"talk": True, "tasks": 1, "bidders": 2, "rounds": 1},
+    }
+
+
+def test_messages_and_real_work_are_shown_as_text(tmp_path):
+    _, html = reported(tmp_path, **real_game("<b id=x>\x1b\u202e"))
+    text, words = text_of(html), "<b id=x>\\x1b\\u202e"
+    assert f"From the mediator: lower {words}To the mediator: bid 1 {words}" in text and f"bid 0 {words}" in text
+    first, redo = text.split("The work Cost")[1].split("The redo Cost")
+    assert all(part in first for part in ("$10.00", "Time3.5 days", "1 of 2 met", f"feedback wrong {words}"))
+    assert all(
+        part in redo for part in ("simulated Timesimulated", "2 of 2 met", "the first 20,000 of 20,001 characters")
+    )
+    assert "def f():\n    &lt;b id=x&gt;" in html and "<b id=x>" not in html and "in simulation" not in html
+
+
+@pytest.mark.parametrize(
+    ("hook", "verdict"),
+    [
+        ({"work": lambda job: bidarena.Delivery(passed=True)}, "passedas the work reported"),
+        ({"work": lambda job: bidarena.Delivery(cost=1)}, "simulated"),
+        ({"referee": lambda job: True}, "1 of 1 metby the referee"),
+    ],
+)
+def test_real_work_says_who_judged_it(hook, verdict, tmp_path):
+    assert f"Timesimulated Verdict{verdict}" in text_of(reported(tmp_path, tasks=1, criteria=1, **hook)[1])
 
 
 def test_charts_hold_the_ledgers_figures(tmp_path, monkeypatch):
