@@ -31,7 +31,7 @@ def who_is_best(
     form: str = ".3f",
 ) -> list[str]:
     """The answer, and what qualifies it, where each of the ranked `lines` is compared with the `best` baseline."""
-    top, count = foremost(result, lines), len(named(result))
+    top, count = foremost(result, lines), sum(line["name"] in named(result) for line in lines)
     opening = f"{label(top)} {figure(top)}" + f", the highest of the {count} named" * (count > 1)
     gaps = {line["name"]: gap for line in lines if line is not top and (gap := line["vs_best_baseline"])}
     if top["name"] == best and gaps:

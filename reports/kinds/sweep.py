@@ -146,6 +146,8 @@ def _tally(effects: Sequence[Effect]) -> str:
 
 def _unsettled(settings: Sequence[Setting]) -> list[str]:
     gains = {each["name"]: each["adapted"]["deviant_gain"] for each in settings if "adapted" in each}
+    if not gains:
+        return ["Bidders did not adapt to the settings here, and the changes may differ once they do."]
     if not (real := {name: gain["mean"] for name, gain in gains.items() if gain["verdict"] == "better"}):
         return []
     name = max(real, key=real.__getitem__)

@@ -120,3 +120,6 @@ def test_a_sweep_says_when_bidders_have_not_reached_an_equilibrium(swept):
     assert "not fully adapted" not in context(result)
     result["settings"][2]["adapted"]["deviant_gain"] = gap(0.2)
     assert "under rounds=0 client_value=2, a deviant still gains 0.200" in context(result)
+    for setting in result["settings"]:
+        del setting["adapted"]
+    assert "Bidders did not adapt" in context(result) and "adapt" not in answer(result)
