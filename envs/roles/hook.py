@@ -40,7 +40,7 @@ class Hook(CarriesCode):
     keeper: Keeper | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
-        return f"{self.role.name} {self.name.removeprefix(FUNCTION):.200}"
+        return f"{self.role.name}={self.name.removeprefix(FUNCTION):.200}"
 
     @property
     def slow(self) -> bool:
@@ -78,14 +78,18 @@ class Hook(CarriesCode):
             if recalled := [answer for keeper in keepers if (answer := keeper.recall(self, row))]:
                 note(place, recalled[0])
         unknown_yet = [place for place, answer in enumerate(answers) if answer is None]
-        for places in [[place] for place in unknown_yet] if self.slow else filter(None, [unknown_yet]):
+        at_once = getattr(self.function, "at_once", 1) if self.slow else len(rows)
+        for places in (unknown_yet[first : first + at_once] for first in range(0, len(unknown_yet), at_once)):
             new = self._call(seconds, self._for_each, [rows[place] for place in places])
             for place, answer in zip(places, new, strict=True):
                 note(place, answer)
         return _columns(answers)
 
     def _for_each(self, function: Any, rows: list[Any]) -> list[Any]:
-        returned = _rows(self._for_all(function, _columns(rows, typed=True))) if self.batched else map(function, rows)
+        if self.batched:
+            returned: Any = _rows(self._for_all(function, _columns(rows, typed=True)))
+        else:  # a model takes several at once, and keeps its own record of each reply
+            returned = getattr(function, "answer_together", functools.partial(map, function))(rows)
         return [self._checked(answer, row) for answer, row in zip(returned, rows, strict=True)]
 
     def _for_all(self, function: Any, requests: Any) -> Any:

@@ -645,6 +645,8 @@ class Scenario(Input):
             raise InputError("signal_noise has no effect without a common_cost: set that too, or drop signal_noise")
         if self.risk_aversion and self.reward != "profit":
             raise InputError(f"risk_aversion applies to real profit, and reward is {self.reward}: drop one of them")
+        if self.work == "simulated" and stored_name(self.referee).startswith("llm:"):
+            raise InputError("a model can only referee a real deliverable: set work too")
         if self.real_work and self.reward == "expected_profit":
             raise InputError("reward expected_profit knows only simulated deliveries: use profit with work or referee")
         if self.parts[1] > self.kinds:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bidarena.base.text import quoted
 from bidarena.envs.engine.state import PLANS, Job
 from bidarena.envs.scenario import Scenario
 from bidarena.envs.view import View
@@ -61,6 +62,12 @@ class History:
         self.rounds.clear()
         self._asked = False
         self.profit += view.last_profit
+
+    def add_talk(self, view: View, said: str) -> None:
+        """After `add`: the mediator's message on this step, and the bidder's own."""
+        if view.rounds_left and not view.fast_path:
+            for who, words in (("The mediator had said", view.message), ("You said", said)):
+                self.rounds[-1] += f" {who} {quoted(words)}." * bool(words)
 
     def describe(self) -> str:
         return "\n".join([*(task.describe() for task in self.tasks), *self.total(), *self.rounds]) or "Nothing yet."

@@ -5,12 +5,11 @@ from decimal import Decimal
 from typing import Any
 
 from bidarena.base.errors import InputError
-from bidarena.base.text import printable
+from bidarena.base.text import printable, quoted
 from bidarena.envs.ledger.story import Story, TaskStory
 from bidarena.policies.llm.model import Model, TextFunction
 from bidarena.policies.llm.narration import Line, narrate
 from bidarena.policies.llm.options import ModelOptions
-from bidarena.policies.llm.prompt import quoted
 from bidarena.policies.llm.reply import Fault, read_object, strict_object
 
 MAX_LINE = 1000

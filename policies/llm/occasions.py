@@ -60,4 +60,5 @@ class Occasions:
             past.rounds, past.profit = [], past.profit + view.last_profit
 
     def _after(self, past: Past, view: View) -> str:
-        return digest(past.digest, [*(getattr(view, name, None) for name in self._names), *view.rivals])
+        facts = [*(getattr(view, name, None) for name in self._names), *view.rivals, *filter(None, [view.message])]
+        return digest(past.digest, facts)

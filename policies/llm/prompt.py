@@ -1,12 +1,11 @@
 """The prompt for one decision. It is built from the scenario and one bidder's own views, so it holds no secret."""
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from bidarena.base.errors import unknown
-from bidarena.base.text import printable
+from bidarena.base.text import quoted
 from bidarena.envs.engine.features import FEATURES
 from bidarena.envs.engine.quote import tenths
 from bidarena.envs.engine.rules import pack_rules
@@ -108,7 +107,8 @@ class Prompter:
                 "effort": Range(0, 1, 3) if self.applies.effort else None,
                 "plan": (PLANS if view.sequential_days else PLANS[:1]) if self.applies.teams else None,
             }
-        return Form({name: legal for name, legal in terms.items() if legal}, self.options.candidates)
+        talk = self.scenario.talk and self.scenario.rounds > 0
+        return Form({name: legal for name, legal in terms.items() if legal}, self.options.candidates, talk)
 
     def prompt(self, view: View, history: History, form: Form) -> str:
         sections = {
@@ -148,16 +148,13 @@ class Prompter:
             if name == "counteroffer" and view.round and s.mediator == "lead" and s.weighted_scorer.slopes.price:
                 figures["price_to_lead"] = dollars(view.counteroffer) if view.counteroffer or view.leading else "none"
         facts = {name: Fact(f"{name} = {figure}", self._meanings[name]) for name, figure in figures.items()}
+        if s.talk and view.round:
+            facts["message"] = Fact(f"message = {quoted(view.message)}", "What the mediator says to you in this round")
         for place, rival in enumerate(view.rivals, 1):
             record = f", reputation {dollars(rival.reputation)}" * bool(_SHOWN_IF["reputation"](s, view))
             name = f"Rival {place}"
             facts[name] = Fact(f"{name}: {'free' if rival.free else 'cannot bid'}, wins {rival.wins}{record}")
         return facts
-
-
-def quoted(text: str) -> str:
-    """Someone's words, which cannot close their quotation marks or start a line."""
-    return json.dumps(printable(text), ensure_ascii=False)
 
 
 def _meanings(scenario: Scenario) -> dict[str, str]:
@@ -191,14 +188,15 @@ def _fact(view: View, name: str) -> str:
 def answer_lines(view: View, form: Form) -> list[str]:
     bid = "{" + ", ".join(f'"{name}": ...' for name in form.terms) + "}"
     otherwise = "decline" if view.opening else "keep your standing bid"
-    lines = ["Reply with one JSON object and no other text:"]
+    lines, texts = ["Reply with one JSON object and no other text:"], ", ".join(f'"{key}": "..."' for key in form.texts)
     if form.candidates == 1:
-        lines += [f'{{"note": "...", "bid": {bid}}}', f'To {otherwise}, give "bid": null.']
+        lines += [f'{{{texts}, "bid": {bid}}}', f'To {otherwise}, give "bid": null.']
     else:
         lines += [
-            f'{{"note": "...", "bids": [{bid}, ...]}}',
+            f'{{{texts}, "bids": [{bid}, ...]}}',
             f"Propose up to {form.candidates} bids. Of those that at least break even, the one with the highest score"
             f' is made. To {otherwise}, give "bids": [].',
         ]
     lines.append("note: your reason, in one short sentence that no rival sees")
+    lines += ["message: what you say to the mediator, if anything"] * form.talk
     return [*lines, *form.limits(), "The price is in dollars. Numbers are rounded to the decimals shown."]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from bidarena.base.inputs import first_repeat
 from bidarena.base.text import printable
+from bidarena.envs.roles.exchanges import MAX_MESSAGE
 from bidarena.envs.view import MAX_NOTE, Bid
 
 MAX_REPLY = 1_000_000  # characters, thinking included
@@ -46,10 +47,16 @@ class Form(NamedTuple):
 
     terms: dict[str, Range | Sequence[str]]
     candidates: int = 1
+    talk: bool = False
 
     @property
     def key(self) -> str:
         return "bid" if self.candidates == 1 else "bids"
+
+    @property
+    def texts(self) -> dict[str, int]:
+        """The keys that hold words, each with its most characters. A reply may leave them out."""
+        return {"note": MAX_NOTE, "message": MAX_MESSAGE} if self.talk else {"note": MAX_NOTE}
 
     def limits(self) -> list[str]:
         return [f"{name}: {describe(legal)}" for name, legal in self.terms.items()]
@@ -63,15 +70,14 @@ class Form(NamedTuple):
             }
         )
         answer = {"anyOf": [bid, {"type": "null"}]} if self.candidates == 1 else {"type": "array", "items": bid}
-        return strict_object({"note": {"type": "string"}, self.key: answer})
+        return strict_object({**{name: {"type": "string"} for name in self.texts}, self.key: answer})
 
-    def read(self, reply: Reply) -> tuple[list[Bid], str]:
-        """The bids, of which there are none in a decline, and the note."""
+    def read(self, reply: Reply) -> tuple[list[Bid], dict[str, str]]:
+        """The bids, of which there are none in a decline, and the `texts`."""
         answer = read_object(reply)
-        note = answer.pop("note", "")
-        _expect_keys("the reply", answer, [self.key])
-        if not isinstance(note, str) or len(note := printable(note)) > MAX_NOTE:
-            raise Fault("illegal_value", f"note must be text of at most {MAX_NOTE} characters")
+        given = {name: answer.pop(name, "") for name in self.texts}
+        expect_keys("the reply", answer, [self.key])
+        texts = {name: read_text(name, given[name], most) for name, most in self.texts.items()}
         bids = answer[self.key]
         if self.candidates == 1:
             bids = [] if bids is None else [bids]
@@ -79,11 +85,11 @@ class Form(NamedTuple):
             raise Fault("bad_json", "bids must be a list")
         if len(bids) > self.candidates:
             raise Fault("illegal_value", f"bids holds {len(bids)}, and the limit is {self.candidates}")
-        return [self._bid(bid) for bid in bids], note
+        return [self._bid(bid) for bid in bids], texts
 
     def _bid(self, given: Any) -> Bid:
-        _expect_keys("a bid", given, list(self.terms))
-        return Bid(**{name: _term(name, given[name], legal) for name, legal in self.terms.items()})
+        expect_keys("a bid", given, list(self.terms))
+        return Bid(**{name: read_term(name, given[name], legal) for name, legal in self.terms.items()})
 
 
 def strict_object(properties: dict[str, Any]) -> dict[str, Any]:
@@ -134,7 +140,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _expect_keys(what: str, given: Any, keys: list[str]) -> None:
+def expect_keys(what: str, given: Any, keys: list[str]) -> None:
     if not isinstance(given, dict):
         raise Fault("bad_json", f"{what} must be an object with the keys {', '.join(keys)}")
     for key in (*keys, *given):
@@ -142,7 +148,7 @@ def _expect_keys(what: str, given: Any, keys: list[str]) -> None:
             raise Fault("bad_json", f"{what} {'lacks' if key in keys else 'cannot have'} the key {_quoted(key)}")
 
 
-def _term(name: str, value: Any, legal: Range | Sequence[str]) -> Any:
+def read_term(name: str, value: Any, legal: Range | Sequence[str]) -> Any:
     if not isinstance(legal, Range):
         if isinstance(value, str) and value in legal:
             return value
@@ -151,6 +157,12 @@ def _term(name: str, value: Any, legal: Range | Sequence[str]) -> Any:
         if round(legal.low, legal.decimals) <= rounded <= round(legal.high, legal.decimals):
             return rounded
     raise Fault("illegal_value", f"{name} is {_quoted(value)}, and must be {describe(legal)}")
+
+
+def read_text(name: str, value: Any, most: int) -> str:
+    if not isinstance(value, str) or len(text := printable(value)) > most:
+        raise Fault("illegal_value", f"{name} must be text of at most {most} characters")
+    return text
 
 
 def _quoted(value: Any) -> str:

@@ -36,7 +36,7 @@ class Decision:
         self.replies: list[Reply] = []
         self.faults: list[Fault] = []
         self.bids: list[Bid] = []
-        self.note = ""
+        self.texts: dict[str, str] = {}
 
     @property
     def request(self) -> str | Messages:
@@ -50,7 +50,7 @@ class Decision:
         if self._chat:
             self._chat.add(str(asked), reply.text)
         try:
-            self.bids, self.note = self.form.read(reply)
+            self.bids, self.texts = self.form.read(reply)
         except Fault as fault:
             self.faults.append(fault)
             if len(self.replies) < ATTEMPTS and fault.kind != "timeout":  # only a version 1 record holds one
@@ -71,8 +71,9 @@ class Decision:
         if len(self.faults) == len(self.replies):
             turn.remarks[self.seat] = Remark(note=str(self.faults[-1]), failure=self.faults[-1].kind)
             turn.tally("declared_failures", self.seat)
-        elif self.note:
-            turn.remarks[self.seat] = Remark(note=self.note)
+        elif note := self.texts.get("note"):
+            turn.remarks[self.seat] = Remark(note=note)
+        turn.batch.mediation.say(self.seat, self.texts.get("message", ""))
         for fault in self.faults:
             turn.tally(fault.kind, self.seat)
         turn.tally("retries", self.seat, len(self.replies) - 1)
@@ -112,6 +113,7 @@ class TextSeats:
             jobs = [] if view.rounds_left or view.fast_path else plain(market["jobs"])
             job = next((job for job in jobs if job.seat == history.seat), None)
             history.add(view, job, bool(job and view.won_last and market["assigned"]))
+            history.add_talk(view, batch.mediation.from_bidders.get(seat, ""))
             for listener in self.listeners:
                 listener(seat, view)
 

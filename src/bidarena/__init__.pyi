@@ -30,6 +30,8 @@ from bidarena.playing import play as play
 from bidarena.policies.functions.observations import on_observations as on_observations
 from bidarena.policies.functions.policy import batched as batched
 from bidarena.policies.llm.policy import LLMPolicy as LLMPolicy
+from bidarena.policies.llm.roles import LLMMediator as LLMMediator
+from bidarena.policies.llm.roles import LLMReferee as LLMReferee
 from bidarena.policies.llm.text_market import TextMarket as TextMarket
 from bidarena.policies.lookup import make_policy as make_policy
 from bidarena.reports.frames import tables as tables

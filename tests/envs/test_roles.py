@@ -139,7 +139,7 @@ def hooks(**fails_on):
 def test_hook_that_raises_stops_the_run_and_a_resume_runs_nothing_twice(tmp_path, failing):
     whole, broken = hooks(), hooks(**failing)
     bidarena.play(tasks=5, ledger=tmp_path / "whole", **whole)
-    with pytest.raises(InputError, match=rf"{next(iter(failing))} counted raised OSError: no more .*test_roles.py"):
+    with pytest.raises(InputError, match=rf"{next(iter(failing))}=counted raised OSError: no more .*test_roles.py"):
         bidarena.play(tasks=5, ledger=tmp_path / "broken", **broken)
     assert "unfinished" in verify_ledger(tmp_path / "broken").difference
     for _ in range(2):
@@ -171,7 +171,7 @@ def test_wrapped_env_keeps_the_work_of_a_step_that_failed(tmp_path):
         finally:
             env.close()
 
-    with pytest.raises(InputError, match="referee counted raised"):
+    with pytest.raises(InputError, match="referee=counted raised"):
         play(False)
     play(True)
     assert verify_ledger(tmp_path / "game").ok and len(set(broken["work"].calls)) == len(broken["work"].calls)
@@ -185,7 +185,7 @@ def test_hook_that_hangs_is_named_and_the_step_cannot_be_taken_again():
 
     batch = bidarena.BatchMarket(rounds=0, work=stuck, hook_timeout=0.05)
     batch.reset(0)
-    with pytest.raises(InputError, match=r"work stuck gave no answer in 0\.05 s"):
+    with pytest.raises(InputError, match=r"work=stuck gave no answer in 0\.05 s"):
         batch.step(np.zeros((1, 5, 5)))
     released.set()
     with pytest.raises(InputError, match="stopped halfway"):
@@ -209,7 +209,7 @@ def test_hook_that_hangs_is_named_and_the_step_cannot_be_taken_again():
     ],
 )
 def test_nonsense_from_a_hook_is_named(role, function, fault):
-    with pytest.raises(InputError, match=f"{role} <lambda>.*{fault}"):
+    with pytest.raises(InputError, match=f"{role}=<lambda>.*{fault}"):
         digest(markets=3, **{role: function})
 
 

@@ -27,7 +27,7 @@ def test_real_work_is_run_once_across_a_failure_a_resume_and_verify(tmp_path):
         return Delivery(passed=bool(np.random.default_rng().random() < 0.7))
 
     request = {"baselines": ["markup"], "episodes": 3, "work": agent, "out": tmp_path / "out"}
-    with pytest.raises(InputError, match="work agent raised TimeoutError"):
+    with pytest.raises(InputError, match="work=agent raised TimeoutError"):
         bidarena.evaluate("expert", **request)
     stop_at[0] = -1
     bidarena.evaluate("expert", resume=True, hook_timeout=900, **request)
@@ -36,7 +36,7 @@ def test_real_work_is_run_once_across_a_failure_a_resume_and_verify(tmp_path):
 
     record = tmp_path / "out/replies/hooks.jsonl"
     record.write_text("".join(record.read_text().splitlines(keepends=True)[:-1]))
-    with pytest.raises(InputError, match="lacks an answer of work agent"):
+    with pytest.raises(InputError, match="lacks an answer of work=agent"):
         verify_folder(tmp_path / "out")
 
 
@@ -47,7 +47,7 @@ def test_sweep_compares_mediators_and_verifies_with_their_code(tmp_path):
     assert names == ["mediator=function:soft", "mediator=lead", "mediator=function:hard"]
     paid = [setting["policies"][0]["client"]["paid"]["mean"] for setting in result["settings"]]
     assert paid[0] > paid[2]
-    with pytest.raises(InputError, match=r"mediator soft .* --hook"):
+    with pytest.raises(InputError, match=r"mediator=soft .* --hook"):
         verify_folder(tmp_path)
     assert verify_folder(tmp_path, hooks=[soft, hard])["verified"]
 

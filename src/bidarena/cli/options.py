@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bidarena.base.errors import InputError
+from bidarena.base.inputs import spelling
 
 if TYPE_CHECKING:
     from bidarena.envs.scenario import Scenario
@@ -63,10 +64,19 @@ def load_scorer(name: Any) -> Any:
 
 
 def load_value(field: str, value: Any) -> Any:
-    """A field's value, with the code that it names loaded."""
+    """A field's value, with the code or the model that it names loaded."""
     from bidarena.envs.roles.exchanges import ROLES
 
-    return load_scorer(value) if field == "scorer" or field in ROLES else value
+    if field not in ROLES or not isinstance(value, str) or spelling(value.partition(":")[0]) != "llm":
+        return load_scorer(value) if field == "scorer" or field in ROLES else value
+    from bidarena.policies.llm.options import plain_name
+    from bidarena.policies.llm.policy import with_function
+    from bidarena.policies.llm.roles import MODEL_ROLES
+    from bidarena.policies.lookup import parse_options
+
+    if field not in MODEL_ROLES:
+        raise InputError(f"{field} takes a function, which may call a model itself: write {field}=FILE.py:NAME")
+    return MODEL_ROLES[field](**{"name": plain_name(value), **with_function(parse_options(value.partition(":")[2]))})
 
 
 def load_scenario(

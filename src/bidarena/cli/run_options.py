@@ -39,11 +39,13 @@ def parse_pairs(pairs: list[str] | None, option: str, form: str) -> dict[str, st
 
 
 def parse_grid(vary: list[str] | None) -> dict[str, list[Any]]:
-    """Commas part the values, except inside a list: `days=[1,2],[3,5]` has two."""
+    """Commas part the values, except inside a list: `days=[1,2],[3,5]` has two. A model keeps its own options."""
+    from bidarena.policies.lookup import split_policies
+
     grid = {}
     for key, text in parse_pairs(vary, "--vary", "KEY=VALUE,VALUE").items():
         values = parse_value(f"[{text}]")
-        grid[key.lower()] = values if isinstance(values, list) else [parse_value(each) for each in text.split(",")]
+        grid[key.lower()] = values if isinstance(values, list) else list(map(parse_value, split_policies(text)))
     return grid
 
 

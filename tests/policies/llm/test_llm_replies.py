@@ -83,7 +83,10 @@ def test_a_cut_off_reply_is_not_played_even_if_it_parses():
 
 
 def test_a_decline_keeps_its_note_as_one_harmless_line():
-    assert FORM.read(Reply(json.dumps({"note": "no\n\x1b[2J\ud800", "bid": None}))) == ([], "no \\x1b[2J\\ud800")
+    assert FORM.read(Reply(json.dumps({"note": "no\n\x1b[2J\ud800", "bid": None}))) == (
+        [],
+        {"note": "no \\x1b[2J\\ud800"},
+    )
 
 
 def test_too_many_candidates_or_one_illegal_spoil_the_reply():
@@ -132,7 +135,8 @@ TEXTS = st.one_of(
 @given(TEXTS)
 def test_any_text_gives_a_legal_bid_or_a_typed_fault(text):
     try:
-        bids, note = FORM.read(Reply(text))
+        bids, texts = FORM.read(Reply(text))
+        note = texts["note"]
     except Fault as fault:
         assert fault.kind in FAULTS
         assert str(fault).isascii() and len(str(fault)) < 200
