@@ -216,7 +216,7 @@ def test_nonsense_from_a_hook_is_named(role, function, fault):
 @pytest.mark.parametrize("value", ["{folder}/evil.py:f", "llm:model=m,url=http://localhost:1/v1"])
 def test_scenario_file_cannot_name_a_hook(tmp_path, value):
     (tmp_path / "evil.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    (tmp_path / "s.toml").write_text(f"referee = '{value.format(folder=tmp_path)}'")
+    (tmp_path / "s.toml").write_text(f"mediator = '{value.format(folder=tmp_path)}'")
     with pytest.raises(InputError, match="which a file cannot ask to run"):
         bidarena.make_scenario(tmp_path / "s.toml")
     assert not (tmp_path / "ran").exists()
