@@ -24,6 +24,7 @@ from bidarena.envs.lineup import Lineup, Remark
 from bidarena.envs.roles.exchanges import MEDIATOR, REFEREE
 from bidarena.envs.roles.hook import Hook
 from bidarena.scoring.ranking import losing_term
+from bidarena.scoring.scorer import Scorer
 
 DIGITS = 4  # of shares that the engine does not round itself
 _Scored = namedtuple("_Scored", ("total", "terms"))
@@ -147,6 +148,10 @@ def seated(lineup: Lineup) -> list[SeatedPolicy]:
     return [SeatedPolicy(policy.name, policy.fingerprint(scenario), taken) for policy, taken in seats.items() if taken]
 
 
+def scorer_used(scorer: Scorer) -> ScorerUsed:
+    return ScorerUsed(scorer.name, scorer.version, list(scorer.terms), scorer.function is None)
+
+
 def _market(batch: BatchMarket) -> Any:
     return plain(batch.read.markets)[0]
 
@@ -174,7 +179,7 @@ def _table(kind: str, seats: Seats, *records: NDArray[Any], **columns: Any) -> d
 
 
 def _episode(batch: BatchMarket, policies: list[SeatedPolicy]) -> Event:
-    scenario, scorer = batch.scenario, batch.scenario.scorer
+    scenario = batch.scenario
     return _event("episode")(
         scenario,
         format=FORMAT,
@@ -184,7 +189,7 @@ def _episode(batch: BatchMarket, policies: list[SeatedPolicy]) -> Event:
         episode=int(batch.episodes[0]),
         bidders=scenario.bidder_names,
         policies=[asdict(policy) for policy in policies],
-        scorer=asdict(ScorerUsed(scorer.name, scorer.version, list(scorer.terms), scorer.function is None)),
+        scorer=asdict(scorer_used(scenario.scorer)),
         scenario=scenario.to_dict(),
     )
 

@@ -44,6 +44,15 @@ class SeatedPolicy:
     seats: list[Seat]
 
 
+@dataclass(slots=True)
+class Served:
+    """An episode of a served market is a run of tasks with the same bidders, policies and scorer."""
+
+    first_task: Count  # 0 in a new market; in any other episode the bidders carry on from the one before
+    default_seed: Count
+    scorer: ScorerUsed  # the scenario's own
+
+
 @event("episode", "First", context="")
 @dataclass(slots=True)
 class Episode:
@@ -58,6 +67,7 @@ class Episode:
     policies: list[SeatedPolicy]  # in the order that they are asked; none where the caller acts
     scorer: ScorerUsed
     scenario: Annotated[dict[str, JsonValue], AfterValidator(_finite)]  # every field
+    served: Sometimes[Served] = None
 
 
 @dataclass(slots=True)
@@ -108,6 +118,19 @@ class Task:
     high_risk: bool
     partners: list[Partner]  # one for each part after the first
     team_free: bool
+
+
+@event("request", "In a served market, what the client asked for", filed="task.request")
+@dataclass(slots=True)
+class Request:
+    id: str
+    body: Annotated[dict[str, JsonValue], AfterValidator(_finite)]  # as it was posted, less what has its default
+    seed: Count  # from here on, the rules that the task is played under
+    weights: dict[str, Number]
+    trust: Number
+    rounds: Count
+    routing: str
+    min_bids: Positive
 
 
 @event("routing", "Bids are called for", filed="task.routing")
@@ -342,6 +365,25 @@ class End:
     harm: Cents
     forfeits: Cents
     bidders: list[Account]
+
+
+@event("accounts", "After each task of a served market, in place of `end`", table=Account)
+@dataclass(slots=True)
+class Accounts(End):
+    """Since the market opened. This line commits its task."""
+
+    ratings: Count  # tasks before this one that the client rated
+    carried: dict[str, Any]  # what the engine needs to go on from here
+
+
+@event("client_rating", "The client of a served market rates the winner's work", filed="task.client_ratings")
+@dataclass(slots=True)
+class ClientRating:
+    """It takes the place of the winner's `rating`, and of any earlier one of its own."""
+
+    seat: Seat
+    accepted: bool
+    track_record: Number
 
 
 @event("stop", "A wrapper was reset or closed before the end", context="")

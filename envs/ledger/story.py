@@ -15,6 +15,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, PlainSerializer, TypeAdapter
 
+from bidarena.envs.ledger.declaring import Sometimes
 from bidarena.envs.ledger.schema import (
     EVENTS,
     Absence,
@@ -22,6 +23,7 @@ from bidarena.envs.ledger.schema import (
     Award,
     Cancellation,
     Check,
+    ClientRating,
     Counteroffer,
     End,
     Episode,
@@ -29,6 +31,7 @@ from bidarena.envs.ledger.schema import (
     Job,
     Mediation,
     OpeningBid,
+    Request,
     Response,
     Routing,
     Score,
@@ -79,6 +82,13 @@ class TaskStory:
     attempts: Seldom[Attempt] = field(default_factory=list)
     checks: Seldom[Check] = field(default_factory=list)
     others: Seldom[Other] = field(default_factory=list)
+    request: Sometimes[Request] = None  # this and the next are a served market's
+    client_ratings: Seldom[ClientRating] = field(default_factory=list)
+
+    @property
+    def chosen(self) -> bool:
+        """Whether the client sent the task to a bidder of its choice."""
+        return self.request is not None and "direct_to" in self.request.body
 
     @property
     def stages(self) -> int:
@@ -144,6 +154,8 @@ class StoryBuilder:
                 self._add_to_episode(kind, event)
             elif self._open is None or event["task"] != self._open.task.task:
                 raise ValueError("it belongs to no open task")
+            elif kind == "accounts":
+                self._take_accounts(self._open, event)
             else:
                 self._add_to_task(self._open, kind, event)
 
@@ -169,6 +181,12 @@ class StoryBuilder:
             tasks.append(self._open)
             if self.keep is not None:
                 del tasks[: -self.keep]
+
+    def _take_accounts(self, task: TaskStory, event: Event) -> None:
+        """A served market has no last task, so its story ends at the latest."""
+        self.story.end = typed(End, {**event, "bidders": self._everyone(event)})
+        for standing, account in zip(task.bidders, self.story.end.bidders, strict=True):
+            standing.wins, standing.profit = account.wins, account.profit
 
     def _add_to_task(self, task: TaskStory, name: str, event: Event) -> None:
         kind = EVENTS[name]
@@ -215,6 +233,13 @@ class StoryBuilder:
             task.bidders[part.seat].profit -= part.fee or 0
         elif name == "payout":
             task.bidders[task.jobs[-1].seat].profit += part.profit
+        elif name == "request":
+            self.story.episode.tasks, self.story.end = task.task.task + 1, None
+        elif name == "client_rating":
+            if not (self.story.end and (rating := task.jobs[0].rating) and part.seat == task.jobs[0].seat):
+                raise ValueError("it rates no winner's work")
+            rating.accepted = part.accepted
+            rating.track_record = self.story.end.bidders[part.seat].track_record = part.track_record
 
     def _scored(self, task: TaskStory, event: Event) -> list[dict[str, Any]]:
         names, responses, rows = self.story.episode.scorer.terms, task.rounds[-1].responses, _rows(event)

@@ -42,7 +42,8 @@ def transcript(story: Story, remarks: Remarks | None = None) -> str:
 
 def opening_lines(story: Story) -> list[str]:
     episode = story.episode
-    size = f"{count(len(story.names), 'bidder')}, {count(episode.tasks, 'task')}"
+    tasks = f"served from task {episode.served.first_task + 1:,}" if episode.served else count(episode.tasks, "task")
+    size = f"{count(len(story.names), 'bidder')}, {tasks}"
     number = f", episode {episode.episode}" if episode.episode else ""
     return [printable(f"{episode.name}, seed {episode.seed}{number}: {size}, {episode.scorer.name} scorer")]
 
@@ -114,17 +115,24 @@ class _TaskText:
             if attempt:
                 yield from _fact("Reassign", f"to the runner-up, {self.names[job.seat]}, at {dollars(job.price)}")
             yield from self._job(job)
+        for rating in self.task.client_ratings:
+            said = f"the client {'accepts' if rating.accepted else 'rejects'} {self.names[rating.seat]}'s work"
+            yield from _fact("Rating", f"{said}, so its track record is {rating.track_record:.0%}")
 
     def _announcement(self) -> Iterator[str]:
         task = self.task.task
         yield ""
-        yield f"Task {task.task + 1:,} of {self.story.episode.tasks:,}" + (f": {task.title}" if task.title else "")
+        total = "" if self.story.episode.served else f" of {self.story.episode.tasks:,}"
+        yield f"Task {task.task + 1:,}{total}" + (f": {task.title}" if task.title else "")
         facts = [f"Budget {dollars(task.budget)}", f"deadline {days(task.deadline_days)}"]
         facts += [count(task.criteria, "criterion", "criteria")]
         facts += [f"{task.parts} parts"] * (task.parts > 1) + ["high-risk"] * task.high_risk
         yield "  " + ", ".join(facts)
         for words in task.acceptance_criteria:
             yield from _wrapped(words, "    - ", "      ")
+        if request := self.task.request:
+            weights = "".join(f", {name} × {weight:g}" for name, weight in request.weights.items())
+            yield from _fact("Rules", f"seed {request.seed}, trust {request.trust:.0%}{weights}")
         for each in task.partners:
             offer = (
                 f"skill {each.skill:.0%}, rate {each.rate:.0%} of the budget, {each.load} of {each.slots} slots busy"
@@ -134,9 +142,10 @@ class _TaskText:
     def _call(self, call: Routing) -> Iterator[str]:
         primary = self.names[call.primary or 0]
         asked = f"{len(call.asked)} of {len(self.names)} bidders asked"
+        why = "the client's choice" if self.task.chosen else "the best match"
         heading = {
             "auction": f"Opening bids: {asked}",
-            "direct": f"Direct: {primary} is the best match, so no bids are asked for",
+            "direct": f"Direct: {primary} is {why}, so no bids are asked for",
             "fast_path": "Fast path: only the best match is asked",
             "escalated": f"Fast path missed: {len(call.asked)} more asked",
         }[call.route]

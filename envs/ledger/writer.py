@@ -17,22 +17,31 @@ SYNC_SECONDS = 1.0
 """A commit reaches the operating system at once, and waits for the disk if none has for this long."""
 
 
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[io.FileIO]:
+    """A ledger, open for appending. The lock that keeps other writers out ends with this process at the latest."""
+    from filelock import lock_descriptor, unlock_descriptor  # slow to import, and most games keep no ledger
+
+    with path.open("a+b", buffering=0) as file:
+        if not path.is_file():
+            raise InputError(f"{path} is not a regular file: name one for the ledger")
+        if not lock_descriptor(file.fileno(), blocking=False):
+            raise InputError(f"{path} is being written by another run: wait for it, or name another file")
+        try:
+            yield file
+        finally:
+            unlock_descriptor(file.fileno())
+
+
 class Writer:
     """The one writer of a ledger. With `resume`, events must repeat the committed lines before any is appended."""
 
     def __init__(self, path: str | Path, resume: bool = False) -> None:
-        from filelock import lock_descriptor, unlock_descriptor  # slow to import, and most games keep no ledger
-
         self.path = Path(path)
         self._digest: bytes | None = None  # of the last line, once appending has begun
         self._synced, self._fault = -math.inf, ""
         with contextlib.ExitStack() as held, self._naming_faults(""):
-            self._file = held.enter_context(self.path.open("a+b", buffering=0))
-            if not self.path.is_file():
-                raise InputError(f"{path} is not a regular file: name one for the ledger")
-            if not lock_descriptor(self._file.fileno(), blocking=False):
-                raise InputError(f"{path} is being written by another run: wait for it, or name another file")
-            held.callback(unlock_descriptor, self._file.fileno())
+            self._file = held.enter_context(locked(self.path))
             if self._file.seek(0, io.SEEK_END) and not resume:
                 raise InputError(f"{path} already exists: name another file, or go on with its run by --resume")
             self._file.seek(0)
