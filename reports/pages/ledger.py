@@ -46,7 +46,8 @@ class EpisodeSection:
 
     def follow(self, story: Story, task: TaskStory) -> None:
         standings = np.array([[each.profit / 100, each.track_record] for each in task.bidders]).T
-        self.points.setdefault(0, standings * [[0], [1]])
+        if task.task.task == 0:
+            self.points[0] = standings * [[0], [1]]
         for job in task.jobs:
             if job.rating:
                 standings[1, job.seat] = job.rating.track_record
@@ -95,10 +96,14 @@ class _Reader:
 def who_earned_most(stories: Sequence[Story]) -> list[str]:
     """The answer and its context, over every task of the ledger."""
     profits: Counter[str] = Counter()
+    counted: Counter[str] = Counter()  # by bidder; a served market's accounts run on from one episode to the next
     for story in stories:
+        if not (story.episode.served and story.episode.served.first_task):
+            counted.clear()
         for each in story.end.bidders if story.end else story.tasks[-1].bidders if story.tasks else ():
             name, policy = story.names[each.seat], story.policies[each.seat]
-            profits[name if policy in ("", name) else f"{name} ({policy})"] += each.profit
+            profits[name if policy in ("", name) else f"{name} ({policy})"] += each.profit - counted[name]
+            counted[name] = each.profit
     when = f" over {len(stories):,} episodes" * (len(stories) > 1) + " so far" * (stories[-1].end is None)
     if not any(profits.values()):
         return [f"No bidder earned or lost anything{when}."]

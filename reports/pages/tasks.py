@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from bidarena.envs.ledger.routes import which_fallback, why_routed
 from bidarena.envs.ledger.story import Story, TaskStory
 from bidarena.policies.llm.narration import Line
 from bidarena.reports import charts
@@ -20,6 +21,8 @@ def task_html(story: Story, task: TaskStory, narration: Sequence[Line]) -> Marku
         "task.html",
         story=story,
         task=task,
+        why_routed=why_routed,
+        which_fallback=which_fallback,
         colours=seat_colours(story, [score.seat for score in task.ranking]),
         longest_term=max((abs(term) for score in task.ranking for term in score.terms.values()), default=0) or 1,
         chart_of_scores=_scores_by_round(story, task),

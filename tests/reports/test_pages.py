@@ -65,12 +65,12 @@ def test_each_task_shows_its_winner_terms_reasons_and_payout(scenario, tmp_path)
 
 def test_routing_fallbacks_teams_and_absences_are_told(tmp_path):
     story, html = reported(tmp_path, "agora", [moody, "expert"], tasks=40, bidders=3, rounds=1)
-    for words in ("Fast path", "did not qualify", "Auction:", "high-risk", "A parallel team", "declined", "naïve ✓"):
+    for words in ("on the fast path", "went to auction", "sealed bids", "high-risk", "A parallel team", "declined"):
         assert words in html
-    assert "had its bid rejected" in html and "gave no valid reply: timeout" in html
+    assert "had its bid rejected" in html and "gave no valid reply: timeout" in html and "naïve ✓" in html
     assert any(task.award.fallback for task in story.tasks)
     for task, shown in zip(story.tasks, tasks_in(html), strict=True):
-        assert ("Too few valid bids" in shown) == bool(task.award.fallback)
+        assert ("an auction needs 2" in shown) == bool(task.award.fallback or task.award.seat is None)
         assert not (task.award.fallback and "highest-ranked" in shown)
 
 
