@@ -1,11 +1,9 @@
-"""How long pages take to write, open and serve: python benchmarks/page_speed.py [--largest]
+"""How long pages take to write, open and serve: python benchmarks/page_speed.py [--largest | --serve]
 
 Figures are wall-clock, and need chromium on PATH, playwright and the web extra. `--largest` adds 10,000 tasks.
+`--serve` measures the served market instead.
 """
 
-import contextlib
-import http.client
-import json
 import statistics
 import subprocess
 import sys
@@ -14,17 +12,18 @@ import time
 from pathlib import Path
 
 import bidarena
+from bidarena.envs.ledger.served.request import TaskRequest
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
-from browsing import chromium, serving
+from browsing import chromium
+from servers import TASK, client_of, serving
 
 SIZES = [(5, 12), (2, 12), (50, 12), (256, 12), (5, 1000)]
-TASK = json.dumps({"title": "An API", "acceptance_criteria": ["Creates a task", "Has tests"], "budget_usd": 250})
 
 
-def seconds(work, *arguments):
+def seconds(work, *arguments, **options):
     start = time.perf_counter()
-    work(*arguments)
+    work(*arguments, **options)
     return time.perf_counter() - start
 
 
@@ -48,14 +47,31 @@ def measure_ledger(browser, folder, bidders, tasks):
 
 
 def measure_server(label, *options):
-    with serving(*options) as address, contextlib.closing(http.client.HTTPConnection(address.split("//")[1])) as link:
+    with serving(*options) as server:
+        first, *rest = (1000 * seconds(server.client.post, "/run-ui", json=TASK) for _ in range(101))
+        assert server.client.get("/tasks/101").is_success
+    slowest = f"the slowest took {max(rest):.0f} ms, and the first {first:.0f}"
+    print(f"/run-ui, {label}: median {statistics.median(rest):.1f} ms of 100; {slowest}")
 
-        def post():
-            link.request("POST", "/run-ui", TASK, {"Content-Type": "application/json"})
-            assert link.getresponse().read().startswith(b'{"task"')
 
-        first, *rest = (1000 * seconds(post) for _ in range(101))
-    print(f"/run-ui, {label}: median {statistics.median(rest):.1f} ms of 100; the first took {first:.0f} ms")
+def measure_restart(ledger, tasks):
+    with client_of(ledger=ledger) as client:
+        for _ in range(tasks):
+            client.app.state.shared.post(TaskRequest.model_validate(TASK))
+    start = time.perf_counter()
+    with serving("--ledger", ledger) as server:
+        assert server.client.get(f"/tasks/{tasks}").is_success
+        spent = time.perf_counter() - start
+    print(f"A restart on {tasks:,} tasks, {ledger.stat().st_size / 1e6:.0f} MB: {spent:.1f} s to its first answer")
+
+
+def measure_serving(folder):
+    measure_server("five bidders")
+    measure_server("five bidders and a ledger", "--ledger", folder / "five.jsonl")
+    measure_server(
+        "256 bidders and a ledger", "--ledger", folder / "256.jsonl", "--scenario=market", "--set=bidders=256"
+    )
+    measure_restart(folder / "long.jsonl", 10_000)
 
 
 def measure_frames():
@@ -67,11 +83,14 @@ def measure_frames():
     print(f"A frame: median {statistics.median(spent):.1f} ms")
 
 
-if __name__ == "__main__":
+def measure_pages(folder):
     print("| Bidders | Tasks | `report` | File | Opens in | A task unfolds in |\n|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as name, chromium() as running:
+    with chromium() as running:
         for size in SIZES + [(5, 10_000)] * ("--largest" in sys.argv):
-            measure_ledger(running, Path(name), *size)
-    measure_server("five bidders")
-    measure_server("256 bidders", "--scenario", "market", "--set", "bidders=256")
+            measure_ledger(running, folder, *size)
     measure_frames()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        (measure_serving if "--serve" in sys.argv else measure_pages)(Path(name))

@@ -1,6 +1,7 @@
 """A model that rewords narration. Where it fails, or cites a figure that it was not given, the template stands in."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -39,7 +40,11 @@ class Narrator:
         return self.reword(narrate(story, task), task)
 
     def reword(self, lines: list[Line], task: TaskStory) -> list[Line]:
-        return list(self.model.each(lambda line: self._reword(line, task.task.title), lines))
+        return list(self.each_reworded(lines, task))
+
+    def each_reworded(self, lines: list[Line], task: TaskStory) -> Iterator[Line]:
+        """In order, as they come."""
+        return self.model.each(lambda line: self._reword(line, task.task.title), lines)
 
     def _reword(self, line: Line, title: str) -> Line:
         try:

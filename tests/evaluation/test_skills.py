@@ -13,8 +13,6 @@ from bidarena.evaluation.statistics import MIN_EPISODES
 from bidarena.evaluation.stored.verify import verify_folder
 from bidarena.policies.skills import bargaining
 from bidarena.web.choices import Choices
-from bidarena.web.market import Market
-from bidarena.web.shapes import TaskRequest
 
 TWO = ["reading_rivals", "bargaining"]  # the first has a bound
 
@@ -163,12 +161,3 @@ def test_the_list_names_the_skills_and_the_web_app_offers_a_floor_only_in_one(cl
     assert list(json.loads(cli("list", "--json").out)["skills"]) == list(SKILLS)
     plain, skilled = (Choices(bidarena.make_scenario(name), (), ()).policies for name in ("market", "bargaining"))
     assert "zero" in plain and skilled.keys() - plain.keys() == {"floor", "reference"}
-
-
-def test_a_served_skill_has_no_more_tasks_than_its_reference_plans_for():
-    market = Market(scenario := bidarena.make_scenario("reputation", tasks=2), 0)
-    task = TaskRequest.model_validate({"title": "A parser", "acceptance_criteria": ["Has tests"], "budget_usd": 200})
-    seated = dict.fromkeys(scenario.bidder_names, bidarena.make_policy("reference"))
-    assert all(market.post(task, seated).scenario.tasks == 2 for _ in range(2))
-    with pytest.raises(bidarena.InputError, match="has had its 2 tasks"):
-        market.post(task, seated)

@@ -4,7 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from browsing import CHROMIUM, chromium, serving
+from browsing import CHROMIUM, chromium
 from test_pages import real_game
 from test_report_pages import PLAY, make_run
 
@@ -52,7 +52,7 @@ def visit(browser):
     def open_page(address, **options):
         pages.append(page := browser.new_page(**options))
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "status of 422" in line.text or faults.append(line.text))
+        page.on("console", lambda line: faults.append(line.text))
         page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
         page.goto(address)
         return page
@@ -181,39 +181,3 @@ def test_a_saved_chart_stands_alone_and_is_dark_on_white_in_either_scheme(pages,
     assert {"expert", "late fees"} <= set(ElementTree.fromstring(svg).itertext())
     assert svg == light and 'color="rgb(26, 32, 41)"' in svg and ElementTree.fromstring(svg)[0].get("fill") == "#fff"
     expect(page.locator("body")).to_have_css("background-color", "rgb(20, 23, 28)")
-
-
-def test_a_client_posts_rates_and_corrects_a_mistake(visit):
-    pytest.importorskip("fastapi", reason="needs the web extra")
-    with serving() as address:
-        assert address.startswith("http://127.0.0.1:")
-        page = visit(address, **PHONE)
-        page.get_by_label("Title").fill(MARKUP)
-        page.get_by_label("slow_safe", exact=True).uncheck()
-        page.get_by_label("Title").press("Enter")
-        expect(page.locator("#result h2").first).to_have_text(f"Task 1: {MARKUP}")
-        expect(page.locator("#result h2").first).to_be_focused()
-        expect(page.locator("summary.bid")).to_have_count(4)
-        expect(page.locator("#result .chart svg")).to_be_visible()
-
-        page.get_by_role("button", name="Reject").press("Enter")
-        expect(page.get_by_role("button", name="Reject", pressed=True)).to_be_focused()
-        expect(page.get_by_role("row", name="premium")).to_contain_text("0 of 1")
-
-        page.get_by_label("Scorer").select_option("contract_net")
-        expect(page.get_by_label("Weight of risk")).to_be_disabled()
-        page.get_by_label("Weight of price").fill("-1")
-        page.get_by_role("button", name="Post the task").click()
-        expect(page.get_by_role("alert")).to_contain_text("weights.price")
-        expect(page.get_by_label("Weight of price")).to_be_focused()
-        page.get_by_label("Weight of price").fill("0.5")
-        page.keyboard.press("Enter")
-        expect(page.locator("#result h2").first).to_contain_text("Task 2")
-
-        page.reload()
-        expect(page.get_by_label("Weight of price")).to_have_value("0.5")
-        expect(page.get_by_label("slow_safe", exact=True)).not_to_be_checked()
-        expect(page.locator(".winner")).to_contain_text("contract_net")
-        assert page.evaluate(OVERFLOW) <= 0
-        page.get_by_role("link", name="API").click()
-        expect(page.get_by_role("heading", name="POST /run-ui")).to_be_visible()

@@ -1,5 +1,6 @@
 import json
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,27 +12,12 @@ from bidarena.envs.scenario import BUILT_IN
 from bidarena.policies.llm.narrator import Narrator
 
 pytest.importorskip("fastapi", reason="needs the web extra")
-from fastapi.testclient import TestClient
-
-from bidarena.web import make_app
-
-CRITERIA = ["Creates a task", "Lists the tasks", "Refuses bad input", "Has passing tests"]
-TASK = {"title": "Build a small task API", "acceptance_criteria": CRITERIA, "budget_usd": 250}
-
-
-def client_of(*arguments, **options):
-    return TestClient(make_app(*arguments, **options), base_url="http://127.0.0.1:8000")
+from servers import CRITERIA, TASK, client_of, post, rate
 
 
 @pytest.fixture(scope="module")
 def client():
     return client_of()
-
-
-def post(client, **fields):
-    reply = client.post("/run-ui", json=TASK | fields)
-    assert reply.status_code == 200, reply.text
-    return reply.json()
 
 
 def bid_of(answer, name):
@@ -101,7 +87,7 @@ def after_rating(client, *ratings, tasks=1, **fields):
     for task in range(tasks):
         answer = post(client, new_market=task == 0, **fields)
         for accepted in ratings:
-            assert client.post("/rate", json={"task_id": answer["task"]["id"], "accepted": accepted}).status_code == 200
+            assert rate(client, answer, accepted).status_code == 200
     return post(client, **fields)
 
 
@@ -129,8 +115,62 @@ def test_only_the_latest_award_can_be_rated():
     old, new = post(client), post(client)
     assert new["winner"] is None and new["bids"] == [] and "No award" in client.get("/result").text
     for answer, words in ((old, "latest"), (new, "no award")):
-        (fault,) = client.post("/rate", json={"task_id": answer["task"]["id"], "accepted": True}).json()["detail"]
+        (fault,) = rate(client, answer, True).json()["detail"]
         assert fault["loc"] == ["body", "task_id"] and words in fault["msg"]
+
+
+def test_the_same_task_in_a_new_market_is_another_task_to_rate(client):
+    old, new = post(client, new_market=True), post(client, new_market=True)
+    assert old["bids"] == new["bids"]
+    assert (rate(client, old, False).status_code, rate(client, new, False).status_code) == (422, 200)
+
+
+def test_an_earlier_task_is_read_as_it_was_answered():
+    client, pair = client_of(), {"slow_safe": "expert", "cheap_risky": "expert"}
+    answers = [post(client, **fields) for fields in ({}, {"bidders": pair}, {"bidders": pair}, {"scorer": "agora"})]
+    rate(client, answers[-1], False)
+    assert [client.get(f"/tasks/{number}").json() for number in (1, 2, 3, 4)] == answers
+    assert {client.get(f"/tasks/{number}").status_code for number in (0, 5)} == {404}
+
+
+def test_a_chosen_bidder_gets_the_task_at_the_posted_price_while_it_has_a_slot():
+    client = client_of()
+    for _ in range(2):
+        answer = post(client, direct_to="slow_safe")
+        assert (answer["winner"]["freelancerId"], answer["bids"]) == ("slow_safe", [])
+        assert answer["winner"]["highlights"] == ["Chosen by the client", "Awarded at $175.00"]
+    assert "The client sent the task straight to slow_safe" in client.get("/").text
+    (fault,) = client.post("/run-ui", json=TASK | {"direct_to": "slow_safe"}).json()["detail"]
+    assert fault["loc"] == ["body", "direct_to"] and "no free slot" in fault["msg"]
+
+
+@pytest.mark.parametrize(
+    ("bid", "fallback", "fields", "words"),
+    [
+        ((175, 0.8), "none", {}, ["80% met the 80% needed, and its price of $175.00 was within", "on the fast path"]),
+        ((175, 0.799), "none", {}, ["79.9% was under the 80% needed, but", "with 1 more bidder asked"]),
+        ((176, 0.9), "none", {}, ["but its price of $176.00 was over the ceiling of $175.00", "went to auction"]),
+        ((175, 0.8), "none", {"high_risk": True}, ["high-risk, so auto routing gave way to an auction"]),
+        ((0, 0), "none", {}, ["It declined.", "had 0 valid bids, and an auction needs 1", "has no fallback"]),
+        ((0, 0), "default", {}, ["default fallback gives it to the default bidder: that was premium"]),
+        ((0, 0), "round_robin", {}, ["round robin fallback gives it to the next free bidder in turn: that was"]),
+    ],
+)
+def test_the_page_says_why_auto_chose_its_route_and_which_fallback_was_taken(bid, fallback, fields, words):
+    def fixed(view):
+        return bidarena.Bid(bid[0], confidence=bid[1]) if bid[0] else None
+
+    client = client_of(bidarena.make_scenario("taskbounty", fallback=fallback), policies=[fixed])
+    post(client, routing="auto", bidders={"premium": "fixed", "slow_safe": "fixed"}, **fields)
+    page = client.get("/").text
+    assert [each for each in words if each not in page] == []
+
+
+def test_a_served_skill_has_no_more_tasks_than_its_reference_plans_for():
+    client = client_of(game := bidarena.make_scenario("reputation", tasks=2))
+    task = TASK | {"bidders": dict.fromkeys(game.bidder_names, "reference")}
+    replies = [client.post("/run-ui", json=task) for _ in range(3)]
+    assert [reply.status_code for reply in replies] == [200, 200, 422] and "has had its 2 tasks" in replies[2].text
 
 
 def test_a_bidder_keeps_its_record_and_skill_while_others_come_and_go():
@@ -175,6 +215,10 @@ def test_routing_the_high_risk_mark_and_rounds_take_effect(client):
         ({"rounds": 101}, ["rounds"]),
         ({"seed": -1}, ["seed"]),
         ({"routing": "any"}, ["routing"]),
+        ({"direct_to": "nobody"}, ["direct_to"]),
+        ({"direct_to": "premium", "high_risk": True}, ["direct_to"]),
+        ({"direct_to": "premium", "routing": "auto"}, ["direct_to"]),
+        ({"direct_to": "premium", "bidders": {"slow_safe": "expert", "fast_good": "expert"}}, ["direct_to"]),
         ({"bidders": {"premium": "expert"}}, ["bidders"]),
         ({"bidders": {"premium": "expert", "nobody": "expert"}}, ["bidders", "nobody"]),
         ({"bidders": {"premium": "expert", "slow_safe": "markup:margin=9"}}, ["bidders", "slow_safe"]),
@@ -259,6 +303,33 @@ def test_a_model_rewords_and_decides_nothing(client):
     assert voiced.post("/run-ui", json=TASK | {"use_llm": True, "model": "other"}).status_code == 422
 
 
+def test_a_narrator_that_hangs_holds_up_only_the_request_that_waits_for_its_words():
+    def silent(prompt):
+        called.set()
+        assert released.wait(60)
+        return json.dumps({"text": "At last"})
+
+    called, released = threading.Event(), threading.Event()
+    client = client_of(narrators=[Narrator(silent)])
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(post, client, use_llm=True)
+        assert called.wait(60)
+        assert "has written 0 of 16 lines" in client.get("/").text
+        hasty = client.post("/run-ui?wait=false", json=TASK | {"use_llm": True}).json()
+        assert hasty["referee"]["source"] == "template" and rate(client, hasty, True).status_code == 200
+        assert not waiting.done()
+        released.set()
+        assert waiting.result()["referee"]["summary"] == "At last"
+
+
+def test_templates_stand_in_for_a_narrator_that_is_silent_past_its_timeout():
+    released = threading.Event()
+    client = client_of(narrators=[Narrator(lambda prompt: str(released.wait(60)), timeout=0.05)])
+    assert post(client, use_llm=True)["referee"]["source"] == "stand_in"
+    assert "did not answer in time" in client.get("/").text
+    released.set()
+
+
 def test_tasks_posted_at_once_take_turns():
     client = client_of()
     with ThreadPoolExecutor(4) as pool:
@@ -290,7 +361,7 @@ def test_other_sites_and_names_are_refused(headers, status):
 
 def test_the_docs_list_every_route_and_field(client):
     api, docs = client.get("/openapi.json").json(), client.get("/docs").text
-    assert set(api["paths"]) == {"/run-ui", "/demo/run-ui", "/rate"}
+    assert set(api["paths"]) == {"/run-ui", "/tasks/{number}", "/demo/run-ui", "/rate"}
     assert all(
         f"<code>{name}</code>" in docs
         for shape in api["components"]["schemas"].values()

@@ -5,7 +5,7 @@ from typing import Any
 from bidarena.envs.ledger import schema
 from bidarena.envs.ledger.transcript import count, days, dollars
 from bidarena.scoring.entry import POINT
-from bidarena.web.market import Played
+from bidarena.web.played import Played
 
 DAY = 86_400
 _SUMMARIES = {
@@ -15,10 +15,13 @@ _SUMMARIES = {
     "rejection": "{name}'s bid is rejected: {reason}.",
     "failure": "{name} gives no valid reply: {reason}.",
     "scores": "The valid bids are ranked.",
+    "mediation": "The mediator answers {name}.",
     "response": "{name} stands at {offer}.",
     "award": "{name} gets the task.",
     "no_award": "No award is made.",
     "cancellations": "The other bids are cancelled.",
+    "work": "{name} hands in its work.",
+    "check": "The referee checks {name}'s work.",
     "delivery": "{name} delivers after {days} days.",
     "verdict": "The work meets {passed} of the criteria.",
     "dispute": "{name} redoes the work.",
@@ -31,7 +34,7 @@ _SUMMARIES = {
 def answer(played: Played) -> dict[str, Any]:
     """The fields of `shapes.Answer`."""
     task, names = played.task, played.story.names
-    posted = task.task
+    posted, flags = task.task, played.risk_flags()
     return {
         "task": {
             "id": played.id,
@@ -39,10 +42,10 @@ def answer(played: Played) -> dict[str, Any]:
             "budgetUsd": posted.budget / 100,
             "acceptanceCriteria": posted.acceptance_criteria,
         },
-        "weights": dict(played.scenario.weighted_scorer.weights),
+        "weights": played.request.weights,
         "winner": _winner(played),
         "referee": _referee(played),
-        "bids": [_bid(played, score) for score in task.ranking],
+        "bids": [_bid(played, score, flags[score.seat]) for score in task.ranking],
         "events": [_event(played, seq, event) for seq, event in enumerate(played.events, 1)],
         "scoreHistory": [
             {**_points(score), "round": each.number, "freelancerId": names[score.seat]}
@@ -62,7 +65,8 @@ def _winner(played: Played) -> dict[str, Any] | None:
         return None
     score = next((score for score in played.task.ranking if score.seat == award.seat), None)
     if award.fallback or score is None:
-        highlights = [f"Chosen by the {award.fallback} fallback" if award.fallback else "Chosen without bids"]
+        unbid = "Chosen by the client" if played.task.chosen else "Chosen without bids"
+        highlights = [f"Chosen by the {award.fallback} fallback" if award.fallback else unbid]
     else:
         highlights = [f"The highest-ranked of {count(award.valid_bids, 'valid bid')} under the {award.scorer} scorer"]
     highlights.append(f"Awarded at {dollars(award.price)}")
@@ -84,7 +88,7 @@ def _referee(played: Played) -> dict[str, Any]:
     }
 
 
-def _bid(played: Played, score: schema.Score) -> dict[str, Any]:
+def _bid(played: Played, score: schema.Score, flags: list[str]) -> dict[str, Any]:
     seat, name = score.seat, played.story.names[score.seat]
     return {
         "freelancerId": name,
@@ -93,7 +97,7 @@ def _bid(played: Played, score: schema.Score) -> dict[str, Any]:
         "confidence": score.confidence,
         "judgedConfidence": score.judged_confidence,
         "portfolioScore": played.task.bidders[seat].portfolio,
-        "riskFlags": played.flags[seat],
+        "riskFlags": flags,
         "notes": played.task.bids[seat].note or played.narration[0, seat].text,
         "score": _points(score),
         "rank": score.rank,
@@ -111,7 +115,8 @@ def _event(played: Played, seq: int, event: schema.Event) -> dict[str, Any]:
         summary = " ".join(f"To {names[each]}: {played.narration[round, each].text}" for each in told)
     else:
         offer = f"{dollars(event['price'])} in {days(event['eta_days'])}" if kind == "response" else ""
-        summary = _SUMMARIES[kind].format(**event, name="" if seat is None else names[seat], offer=offer)
+        words = _SUMMARIES.get(kind, f"{schema.EVENTS[kind].when}.")
+        summary = words.format(**event, name="" if seat is None else names[seat], offer=offer)
     return {
         "run_id": played.id,
         "seq": seq,

@@ -1,27 +1,44 @@
-"""The routes. Requests that touch the shared market take turns."""
+"""The routes."""
 
-import threading
-from collections.abc import Iterable, Sequence
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Iterable, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Query, Request
+from fastapi import FastAPI, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 
 import bidarena
 from bidarena.base.errors import InputError
+from bidarena.base.inputs import whole_number
 from bidarena.base.text import printable
+from bidarena.envs.ledger.schema import Event
+from bidarena.envs.ledger.served.keeping import KeptMarket, WriteError
+from bidarena.envs.ledger.served.market import Market
+from bidarena.envs.ledger.served.posted import PostedTask
+from bidarena.envs.ledger.served.request import (
+    DEMO_SEED,
+    MAX_SEED,
+    FieldError,
+    RatingRequest,
+    Rounds,
+    Seed,
+    TaskRequest,
+)
 from bidarena.envs.scenario import Scenario, ScenarioLike, make_scenario
-from bidarena.policies.llm.narration import narrate
 from bidarena.policies.llm.narrator import Narrator
 from bidarena.policies.lookup import PolicyLike
-from bidarena.reports.pages.tasks import seat_colours, task_html
-from bidarena.reports.pages.templating import fragment, page
+from bidarena.reports.pages.templating import page
+from bidarena.web import page as served
 from bidarena.web.answer import answer
-from bidarena.web.choices import DEFAULT_POLICY, Choices
+from bidarena.web.choices import Choices
 from bidarena.web.guard import MAX_BODY, Guard
-from bidarena.web.market import Market, Played, scorers_of
-from bidarena.web.shapes import DEMO_SEED, Answer, FieldError, Rating, Record, Rounds, Seed, TaskRequest
+from bidarena.web.played import Played
+from bidarena.web.shapes import Answer, Record
+from bidarena.web.shared import SharedMarket
 
 
 def make_app(
@@ -29,73 +46,88 @@ def make_app(
     policies: PolicyLike = (),
     narrators: Sequence[Narrator] = (),
     hosts: Iterable[str] = (),
+    *,
+    ledger: str | Path | None = None,
+    seed: int = DEMO_SEED,
 ) -> FastAPI:
-    """An ASGI application. Requests may choose `policies` and `narrators`, and may call it by the names in `hosts`."""
+    """An ASGI application. Requests may choose `policies` and `narrators`, and may call it by the names in `hosts`.
+
+    It holds `ledger`, and goes on from what that has, until it shuts down. `seed` is for tasks that name none.
+    """
     game = make_scenario(scenario)
-    choices, demo_task = Choices(game, policies, narrators), _demo_task(game)
-    shared, turn = Market(game, DEMO_SEED), threading.Lock()
+    choices, example = Choices(game, policies, narrators), _demo_task(game).model_copy(update={"seed": seed})
+    empty = Market.new(game, whole_number("seed", seed, 0, MAX_SEED))
+
+    def play_alone(market: Market, request: TaskRequest) -> Any:
+        events: list[Event] = []
+        PostedTask(market, request).play(choices.seat(request), events.extend)
+        return answer(Played(game, events))
+
+    # So that no request waits for the engine to load or compile. A hook may do real work, so none is called for this.
+    simulated = game.model_copy(update={hook.role.name: hook.role.built_in[0] for hook in game.hooks})
+    play_alone(Market.new(simulated, seed), example)
+    shared = SharedMarket(KeptMarket(empty, ledger), choices)
+
+    @contextlib.asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with contextlib.closing(shared.kept):
+            yield
+
     # FastAPI's own pages of documentation load their scripts from the network.
-    app = FastAPI(title="bidarena", version=bidarena.__version__, docs_url=None, redoc_url=None)
+    app = FastAPI(title="bidarena", version=bidarena.__version__, docs_url=None, redoc_url=None, lifespan=lifespan)
+    app.state.shared = shared
     app.add_middleware(Guard, hosts=hosts)
     app.add_exception_handler(RequestValidationError, _refuse)
     app.add_exception_handler(InputError, _refuse)
 
-    def play(market: Market, posted: TaskRequest) -> Played:
-        narrator = choices.narrator(posted)
-        played = market.post(posted, choices.seat(posted))
-        lines = narrate(played.story, played.task)
-        if narrator is not None:
-            narrator.stopped = ""  # its server may be back
-            lines = narrator.reword(lines, played.task)
-        played.narration = {(line.round, line.seat): line for line in lines}
-        return played
-
-    play(Market(game, DEMO_SEED), demo_task)  # so that no request waits for the engine to load or compile
-
     @app.post("/run-ui", response_model=Answer)
-    def post_a_task(posted: TaskRequest) -> Any:
+    async def post_a_task(
+        posted: TaskRequest, wait: Annotated[bool, Query(description="For a model's words, if use_llm is set")] = True
+    ) -> Any:
         """Play a task in the shared market, whose bidders carry their records and their jobs from the tasks before."""
-        nonlocal shared
-        with turn:
-            market = Market(game, posted.seed) if posted.new_market or not shared.tasks else shared
-            played, shared = play(market, posted), market
+        played = await run_in_threadpool(shared.post, posted)
+        if wait and (rewording := shared.rewordings.get(played.id)):
+            while rewording.pending:  # which holds no thread, however many requests wait
+                await asyncio.sleep(0.02)
+            rewording.put_into(played)
         return answer(played)
+
+    @app.get("/tasks/{number}", response_model=Answer)
+    def read_a_task(number: int) -> Any:
+        """A task of the shared market again, counted from 1, with a model's words as far as they have come."""
+        with shared.kept.still:
+            if not 1 <= number <= shared.kept.market.tasks:
+                raise HTTPException(404, f"there is no such task: the market has had {shared.kept.market.tasks:,}")
+            return answer(shared.task(number))
 
     @app.post("/demo/run-ui", response_model=Answer)
     def run_the_demo(
         seed: Annotated[Seed, Query()] = DEMO_SEED, rounds: Annotated[Rounds, Query()] = game.rounds
     ) -> Any:
         """Play the demo task in a market of its own. The same seed gives the same answer."""
-        return answer(play(Market(game, seed), demo_task.model_copy(update={"seed": seed, "rounds": rounds})))
+        return play_alone(empty, example.model_copy(update={"seed": seed, "rounds": rounds}))
 
     @app.post("/rate")
-    def rate_the_award(rating: Rating) -> Record:
+    def rate_the_award(rating: RatingRequest) -> Record:
         """Accept or reject the latest award's work, which calibrates the next task's claims."""
-        with turn:
-            seat = shared.rate(rating.task_id, rating.accepted)
-            assert shared.latest is not None
-            record, trust = shared.bidders.record(seat).track_record, shared.trust(shared.latest.scenario.scorer)
-        return Record(freelancerId=game.bidder_names[seat], trackRecord=record, trust=trust)
+        market = shared.rate(rating)
+        (record, _), trust = market.standings[market.winner_name], market.trust(market.episode["scorer"]["name"])
+        return Record(freelancerId=market.winner_name, trackRecord=record.track_record, trust=trust)
 
     @app.get("/", response_class=HTMLResponse, include_in_schema=False)
-    def home() -> str:
-        with turn:
-            latest, result = shared.latest, _result(shared)
-        posted, rules = (latest.posted, latest.scenario) if latest else (demo_task, game)
-        form = {"choices": choices, "posted": posted, "rules": rules, "default_policy": DEFAULT_POLICY}
-        weights = {name: dict(scorer.weighted(game.weights).weights) for name, scorer in scorers_of(game).items()}
-        return page("market.html", served=True, result=result, scorers=weights, **form)
+    def home(task: int | None = None) -> str:
+        return served.home(shared, example, task)
 
-    @app.get("/result", response_class=HTMLResponse, include_in_schema=False)
-    def result() -> str:
-        with turn:
-            return _result(shared)
+    @app.get("/result", include_in_schema=False)
+    def result(task: int | None = None, seen: str = "") -> Response:
+        if seen == served.version(shared, task):
+            return Response(status_code=204)
+        return HTMLResponse(served.result(shared, task))
 
     @app.get("/docs", response_class=HTMLResponse, include_in_schema=False)
     def docs() -> str:
-        return page(
-            "api.html", api=app.openapi(), example=demo_task.model_dump_json(exclude_unset=True), limit=MAX_BODY
-        )
+        body = example.model_dump_json(exclude_unset=True, exclude={"seed"})
+        return page("api.html", api=app.openapi(), example=body, limit=MAX_BODY)
 
     return app
 
@@ -109,20 +141,6 @@ def _demo_task(game: Scenario) -> TaskRequest:
     return TaskRequest.model_validate({**fields, "budget_usd": task.budget or game.budget})
 
 
-def _result(market: Market) -> str:
-    if (played := market.latest) is None:
-        return ""
-    story = played.story
-    colours = seat_colours(story, [score.seat for score in played.task.ranking])
-    return fragment(
-        "market_result.html",
-        market=market,
-        played=played,
-        task=task_html(story, played.task, list(played.narration.values())),
-        colours={story.names[seat]: colour for seat, colour in colours.items()},
-    )
-
-
 def _refuse(request: Request, error: Exception) -> JSONResponse:
     """FastAPI's shape, without the input, which may be huge or not be valid JSON."""
     faults: Sequence[Any]
@@ -130,6 +148,8 @@ def _refuse(request: Request, error: Exception) -> JSONResponse:
         faults = error.errors()[:20]
     elif isinstance(error, FieldError):
         faults = [{"loc": ("body", *error.place), "msg": str(error), "type": "value_error"}]
+    elif isinstance(error, WriteError):
+        return JSONResponse({"detail": printable(str(error))}, 507)
     else:  # a policy, a scorer or a model that was named at start-up has failed
         return JSONResponse({"detail": printable(str(error))}, 502)
     detail = [

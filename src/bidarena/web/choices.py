@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from bidarena.base.errors import InputError, unknown
 from bidarena.base.inputs import first_repeat, spelling
+from bidarena.envs.ledger.served.request import FieldError, TaskRequest
 from bidarena.envs.lineup import Policy
 from bidarena.envs.scenario import Scenario
 from bidarena.envs.scenarios.fields import SKILLS
 from bidarena.policies.llm.narrator import Narrator
 from bidarena.policies.lookup import BUILT_IN, BUILT_IN_POLICIES, PolicyLike, make_policies, make_policy, parse_options
 from bidarena.policies.scripted.catalog import SKILL_ROLES, ScriptPolicy
-from bidarena.web.shapes import FieldError, TaskRequest
+from bidarena.web.rewording import NarratorQueue
 
 DEFAULT_POLICY = "standard"
 
@@ -21,7 +22,7 @@ class Choices:
         left_out = ["llm", *(() if scenario.base in SKILLS else SKILL_ROLES)]
         self._built_in = {name: make_policy(BUILT_IN + name) for name in BUILT_IN_POLICIES if name not in left_out}
         self.policies = self._built_in | {policy.name: policy for policy in own}
-        self.narrators = {narrator.model.label: narrator for narrator in narrators}
+        self.narrators = {narrator.model.label: NarratorQueue(narrator) for narrator in narrators}
         for names in ([policy.name for policy in own], [narrator.model.label for narrator in narrators]):
             if name := first_repeat(names):
                 raise InputError(f"{name} is named twice: keep one")
@@ -50,7 +51,7 @@ class Choices:
             raise InputError(f"{policy.name} takes no parameters")
         return ScriptPolicy(policy.script, parse_options(parameters), name)
 
-    def narrator(self, posted: TaskRequest) -> Narrator | None:
+    def narrator(self, posted: TaskRequest) -> NarratorQueue | None:
         """None where templates narrate."""
         if not posted.use_llm or not (posted.model or self.narrators):
             return None

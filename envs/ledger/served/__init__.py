@@ -1,0 +1,1 @@
+"""A market that clients post tasks to, and the ledger that keeps it."""
