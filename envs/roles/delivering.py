@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bidarena.base.errors import InputError
 from bidarena.envs.engine import hooked
 from bidarena.envs.engine.games import Games
+from bidarena.envs.engine.readout import Readout
 from bidarena.envs.engine.state import MAX_CRITERIA
 from bidarena.envs.roles.exchanges import Job
 from bidarena.envs.roles.hook import Hook, Keeper, as_numbers, where_given
@@ -31,7 +32,7 @@ class Deliveries:
     def carry_out(self, games: Games, keepers: Sequence[Keeper]) -> None:
         """Do, judge and settle the winners' jobs, and then those that pass to a runner-up."""
         for attempt in range(2):
-            jobs = np.empty(len(games.markets), hooked.OPEN_JOB)
+            jobs = np.empty(len(Readout(games).markets), hooked.OPEN_JOB)
             if len(jobs := jobs[: hooked.open_jobs(games, attempt, jobs)]):
                 self._do(jobs, keepers)
                 hooked.close_jobs(games, attempt, jobs)

@@ -7,6 +7,7 @@ import numpy as np
 from bidarena.base.errors import InputError
 from bidarena.envs.engine import hooked
 from bidarena.envs.engine.games import Games
+from bidarena.envs.engine.readout import Readout
 from bidarena.envs.roles.exchanges import MAX_MESSAGE, StandingBid
 from bidarena.envs.roles.hook import Hook, Keeper, as_numbers, where_given
 from bidarena.envs.scenario import Scenario
@@ -35,7 +36,7 @@ class Mediation:
         self.forget()
         if not (isinstance(mediator, Hook) or heard):
             return
-        bids = np.empty(games.bidders.size, hooked.STANDING)
+        bids = np.empty(Readout(games).records.size, hooked.STANDING)
         bids = bids[: hooked.describe_bids(games, bids)]
         if not isinstance(mediator, Hook):
             spoke = bids[np.isin(bids["number"], list(heard))][["number", "rank", "bids"]]
