@@ -31,8 +31,9 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_HOMES})
 
 
-pettingzoo.register("parallel", ENV_ID, "bidarena.interfaces:parallel_env")
-pettingzoo.register("aec", ENV_ID, "bidarena.interfaces:env")
+if hasattr(pettingzoo, "register"):  # since PettingZoo 1.27
+    pettingzoo.register("parallel", ENV_ID, "bidarena.interfaces:parallel_env")
+    pettingzoo.register("aec", ENV_ID, "bidarena.interfaces:env")
 _MAKE, _MAKE_VEC = "bidarena.interfaces:one_seat_env", "bidarena.interfaces:vector_env"
 gymnasium.register(ENV_ID, _MAKE, vector_entry_point=_MAKE_VEC)
 gymnasium.register(  # the same rules, so ledgers and results still record ENV_ID

@@ -35,6 +35,11 @@ def test_terminal_without_unicode_gets_escapes():
     assert rb"Capability \xd7 free capacity" in done.stdout
 
 
+def test_help_explains_arguments_in_plain_text(cli):
+    shown = cli("replay", "--help").out
+    assert "A ledger." in shown and "\\[" not in shown
+
+
 def test_empty_scenario_file_is_not_taken_for_the_default(tmp_path):
     (tmp_path / "unsaved.toml").write_text("\n")
     with pytest.raises(InputError, match="is empty"):
