@@ -44,7 +44,7 @@ def build_stories(path: Path, builder: StoryBuilder) -> Iterator[Story]:
             except MAKES_NO_SENSE as error:
                 raise senseless(line, error) from None
     if not episode:
-        raise InputError(f"{path} holds no whole line: go on with its run by `bidarena play --resume`")
+        raise InputError(f"{path} holds no whole line: go on with its run by `bidarena play --resume`, or serve it")
     builder.close_task()
     yield builder.story
 

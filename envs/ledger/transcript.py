@@ -130,14 +130,14 @@ class _TaskText:
         yield "  " + ", ".join(facts)
         for words in task.acceptance_criteria:
             yield from _wrapped(words, "    - ", "      ")
-        if request := self.task.request:
-            weights = "".join(f", {name} × {weight:g}" for name, weight in request.weights.items())
-            yield from _fact("Rules", f"seed {request.seed}, trust {request.trust:.0%}{weights}")
         for each in task.partners:
             offer = (
                 f"skill {each.skill:.0%}, rate {each.rate:.0%} of the budget, {each.load} of {each.slots} slots busy"
             )
             yield f"    - partner for kind {each.kind}: {offer}"
+        if request := self.task.request:
+            weights = "".join(f", {name} × {weight:g}" for name, weight in request.weights.items())
+            yield from _fact("Rules", f"seed {request.seed}, trust {request.trust:.0%}{weights}")
 
     def _call(self, call: Routing) -> Iterator[str]:
         primary = self.names[call.primary or 0]

@@ -23,6 +23,8 @@ def _metered(show: Callable[[Story, TaskStory], None], scrolling: bool = False) 
     def on_task(story: Story, task: TaskStory) -> None:
         nonlocal meter
         show(story, task)
+        if story.episode.served:  # it has no last task to measure progress by
+            return
         meter = meter if task.task.task else Meter("tasks")
         meter.update(task.task.task + 1, story.episode.tasks)
         meter.log(always=scrolling)

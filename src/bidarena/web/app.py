@@ -87,8 +87,9 @@ def make_app(
         """Play a task in the shared market, whose bidders carry their records and their jobs from the tasks before."""
         played = await run_in_threadpool(shared.post, posted)
         if wait and (rewording := shared.rewordings.get(played.id)):
-            while rewording.pending:  # which holds no thread, however many requests wait
-                await asyncio.sleep(0.02)
+            with contextlib.suppress(asyncio.CancelledError):  # a server that stops still answers what it committed
+                while rewording.pending:  # which holds no thread, however many requests wait
+                    await asyncio.sleep(0.02)
             rewording.put_into(played)
         return answer(played)
 
