@@ -101,7 +101,7 @@ def who_earned_most(stories: Sequence[Story]) -> list[str]:
         if not (story.episode.served and story.episode.served.first_task):
             counted.clear()
         for each in story.end.bidders if story.end else story.tasks[-1].bidders if story.tasks else ():
-            name, policy = story.names[each.seat], story.policies[each.seat]
+            name, policy = story.names[each.seat], "" if story.episode.served else story.policies[each.seat]
             profits[name if policy in ("", name) else f"{name} ({policy})"] += each.profit - counted[name]
             counted[name] = each.profit
     when = f" over {len(stories):,} episodes" * (len(stories) > 1) + " so far" * (stories[-1].end is None)
