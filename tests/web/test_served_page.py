@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import socket
 import threading
 
@@ -22,6 +23,7 @@ LOOKS = [(1280, "light"), (1280, "dark"), (360, "light"), (360, "dark")]
 
 @pytest.fixture(scope="module")
 def browser():
+    expect.set_options(timeout=30_000)  # the page asks for news once a second, and the machine may be busy
     with chromium() as running:
         yield running
 
@@ -60,15 +62,16 @@ def serve():
 
 
 @pytest.fixture
-def look(tmp_path):
-    """Wide and narrow, light and dark, nothing is wider than the page. The pictures stay in the test's folder."""
+def look(request):
+    """Wide and narrow, light and dark, nothing is wider than the page. With SCREENSHOTS=FOLDER, pictures go there."""
 
     def at(page):
         for width, scheme in LOOKS:
             page.set_viewport_size({"width": width, "height": 800})
             page.emulate_media(color_scheme=scheme)
-            page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth", timeout=5000)
-            page.screenshot(path=tmp_path / f"{width}-{scheme}.png", full_page=True)
+            page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
+            if folder := os.environ.get("SCREENSHOTS"):
+                page.screenshot(path=f"{folder}/{request.node.name}/{width}-{scheme}.png", full_page=True)
 
     return at
 
@@ -186,21 +189,24 @@ def test_each_fault_is_at_its_field_in_the_pages_words_and_the_form_is_kept(serv
 
 def test_bids_show_as_they_come_and_the_award_before_a_narrators_words(serve, visit, look):
     def slow(view):
-        assert view.round == 0 or may_answer.wait(60)
+        assert steps.acquire(timeout=60)
         return bidarena.Bid(200)
 
     def poet(prompt):
         assert may_speak.wait(60)
         return json.dumps({"text": "A fine bargain"})
 
-    may_answer, may_speak = threading.Event(), threading.Event()
+    steps, may_speak = threading.Semaphore(1), threading.Event()
     page = visit(serve(policies=[slow], narrators=[Narrator(poet)]))
-    page.get_by_label("Policy of premium").select_option("slow")
+    for name in ("premium", "fast_good"):
+        page.get_by_label(f"Policy of {name}").select_option("slow")
     page.get_by_label("Narrator").select_option("poet")
     page.get_by_role("button", name="Post the task").click()
+    expect(page.locator("#so-far li")).to_have_text(["premium bids $200.00 in 5.5 days."])
+    steps.release()
     expect(page.locator("summary.bid")).to_have_count(5)
     expect(page.get_by_text("Not yet awarded")).to_be_visible()
-    may_answer.set()
+    steps.release(4)
     expect(page.get_by_text("has written 0 of 16 lines")).to_be_visible()
     expect(page.locator(".winner")).to_be_visible()
     page.locator("summary.bid").first.click()

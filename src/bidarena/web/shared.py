@@ -27,10 +27,10 @@ class SharedMarket:
             events = self.under_way = []
             try:
                 PostedTask(self.kept.market, request).play(policies, events.extend)
+                played = self.played(events)  # first, so that nothing is kept that cannot be read
                 self.kept.commit(events)
             finally:
                 self.under_way = []
-            played = self.played(events)
             if narrator is not None:
                 self.rewordings[played.id] = Rewording(narrator, played)
                 if len(self.rewordings) > REWORDINGS_KEPT:
