@@ -1,6 +1,7 @@
 """Calls a second against a stub server with 100 ms of latency, one at a time and 32 at once; and our own overhead.
 
 python benchmarks/llm_speed.py
+python benchmarks/llm_speed.py tokens    # the length of an episode, by a real tokenizer; it needs `transformers`
 """
 
 import multiprocessing
@@ -9,10 +10,12 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from bidarena import BatchMarket, Lineup, LLMPolicy, TextMarket
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
-from llm_stub import Stub, sensible
+from llm_stub import Stub, conversations, sensible
 
 LATENCY, LIMIT = 0.1, 32
 
@@ -33,12 +36,29 @@ def calls_per_second(policy, markets, tasks, seed=0, clock=time.perf_counter, **
 
 
 def text_market_rate():
-    market, replies, start = TextMarket(opponents="standard", tasks=1000), 0, time.process_time()
-    prompts = market.reset(0)
-    while prompts:
-        replies += len(prompts)
-        prompts, *_ = market.step({agent: sensible(prompt) for agent, prompt in prompts.items()})
-    return replies / (time.process_time() - start)
+    start = time.process_time()
+    return len(conversations(TextMarket(opponents="standard", tasks=1000))) / (time.process_time() - start)
+
+
+def count_tokens(episodes=50):
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct", model_max_length=10**6)
+
+    def tokens(messages):
+        return len(tokenizer.encode(tokenizer.apply_chat_template(messages, tokenize=False)))
+
+    separate, chats = (
+        [conversations(TextMarket(opponents="standard", chat=chat), seed) for seed in range(episodes)]
+        for chat in (False, True)
+    )
+    counts = {
+        "separate prompts": [sum(map(tokens, calls)) for calls in separate],
+        "the conversation": [tokens([*last, {"role": "assistant", "content": sensible(last)}]) for *_, last in chats],
+        "read again at each call": [sum(map(tokens, calls)) for calls in chats],
+    }
+    for name, each in counts.items():
+        print(f"{name:<34}{np.mean(each):9,.0f} tokens an episode, and at most {max(each):,}")
 
 
 def main():
@@ -63,4 +83,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    count_tokens() if "tokens" in sys.argv[1:] else main()

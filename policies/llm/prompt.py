@@ -83,7 +83,7 @@ def check_template(template: str | None) -> None:
 class Prompter:
     def __init__(self, scenario: Scenario, options: PromptOptions, goal: str = "profit", penalty: float = 0) -> None:
         """`goal` is the reward by which the reader is judged, and `penalty` what an invalid reply takes off that."""
-        self.scenario, self.options, self.applies = scenario, options, scenario.applies
+        self.scenario, self.options, self.applies, self.penalty = scenario, options, scenario.applies, penalty
         self.rules, packed = describe_rules(scenario, goal), pack_rules(scenario)[0]
         if penalty:
             worth = f"a loss of {dollars(penalty * float(packed.mean_budget) / 100)}"

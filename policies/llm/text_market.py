@@ -10,7 +10,7 @@ from bidarena.base.errors import InputError
 from bidarena.base.inputs import Input
 from bidarena.envs.batch import BatchMarket
 from bidarena.envs.lineup import EMPTY, Lineup, check_fit, rotate_seats
-from bidarena.envs.scenario import ScenarioLike
+from bidarena.envs.scenario import ScenarioLike, make_scenario
 from bidarena.envs.view import View
 from bidarena.policies.llm.chat import Messages, as_messages
 from bidarena.policies.llm.options import PromptOptions
@@ -26,6 +26,15 @@ PENALTY = 1.0
 
 class _Penalty(Input):
     penalty: float = Field(ge=0, le=1000)
+
+
+def training_prompter(scenario: ScenarioLike, penalty: float, settings: Mapping[str, Any]) -> Prompter:
+    """Its prompts state the scenario's reward and the penalty. `settings` are prompt options and scenario fields."""
+    given = {key: value for key, value in settings.items() if key in PromptOptions.model_fields}
+    options = PromptOptions.parse(given)
+    check_template(options.template)
+    game = make_scenario(scenario, **{key: value for key, value in settings.items() if key not in given})
+    return Prompter(game, options, game.reward, _Penalty.parse({"penalty": penalty}).penalty)
 
 
 class TextMarket:
@@ -45,14 +54,12 @@ class TextMarket:
         penalty: float = PENALTY,
         **settings: Any,
     ) -> None:
-        self.penalty = _Penalty.parse({"penalty": penalty}).penalty
-        options = PromptOptions.parse({key: settings.pop(key) for key in PromptOptions.model_fields if key in settings})
-        check_template(options.template)
-        self.batch = BatchMarket(scenario, 1, autoreset=False, **settings)
+        running = {key: settings.pop(key) for key in ("threads", "stream") if key in settings}
+        self._prompter = training_prompter(scenario, penalty, settings)
+        self.batch = BatchMarket(self._prompter.scenario, 1, autoreset=False, **running)
         self.opponents = [] if opponents is None else make_policies(opponents)
         if opponents is not None:
             check_fit(len(self.opponents), self.batch.bidders - 1, "opponents")
-        self._prompter = Prompter(self.batch.scenario, options, self.batch.scenario.reward, self.penalty)
         self._decisions: dict[str, Decision] = {}
         self.agents: list[str] = []
         self.returns: dict[str, float] = {}
@@ -103,7 +110,7 @@ class TextMarket:
             if len(decision.faults) == len(decision.replies):
                 faults[agent] = {"kind": decision.faults[-1].kind, "message": str(decision.faults[-1])}
                 self.invalid_replies[agent] += 1
-                self.returns[agent] -= self.penalty
+                self.returns[agent] -= self._prompter.penalty
         self._run_to_a_decision()
         rewards = {agent: total - self._paid[agent] for agent, total in self.returns.items()}
         self._paid = dict(self.returns)

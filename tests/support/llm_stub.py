@@ -36,6 +36,17 @@ def sensible(prompt):
     return json.dumps({"note": "Fair price.", "bid": bid})
 
 
+def conversations(market, seed=0):
+    """What the one agent of a `TextMarket` is to read at each decision of an episode that `sensible` plays."""
+    prompts, read = market.reset(seed), []
+    while prompts:
+        (agent,) = prompts
+        read.append(market.messages(agent))
+        assert read[-1][-1] == {"role": "user", "content": prompts[agent]}
+        prompts, *_ = market.step({agent: sensible(read[-1])})
+    return read
+
+
 def completion(text, finish="stop", usage=True, **message):
     body = {"choices": [{"message": {"role": "assistant", "content": text, **message}, "finish_reason": finish}]}
     usage = {"prompt_tokens": 3000, "completion_tokens": 10} if usage is True else usage

@@ -3,22 +3,11 @@ from pathlib import Path
 
 import pytest
 from llm_games import in_empty_folder, run  # noqa: F401
-from llm_stub import Stub, completion, sensible
+from llm_stub import Stub, completion, conversations, sensible
 
 import bidarena
 from bidarena import InputError, LLMPolicy, TextMarket
 from bidarena.evaluation.stored.verify import verify_folder
-
-
-def conversations(market, seed=0):
-    """What one agent is to read at each of its decisions."""
-    prompts, read = market.reset(seed), []
-    while prompts:
-        (agent,) = prompts
-        read.append(market.messages(agent))
-        assert read[-1][-1] == {"role": "user", "content": prompts[agent]}
-        prompts, *_ = market.step({agent: sensible(read[-1])})
-    return read
 
 
 def figures(messages):
@@ -51,7 +40,8 @@ def test_an_episode_of_market_takes_at_most_10000_tokens():
     market = TextMarket("market", "standard", chat=True)
     for seed in range(10):
         chat = conversations(market, seed)[-1]
-        assert 5000 < len(tokenizer.encode(tokenizer.apply_chat_template(chat, tokenize=False))) < 10_000 - 100
+        chat = [*chat, {"role": "assistant", "content": sensible(chat)}]
+        assert 5000 < len(tokenizer.encode(tokenizer.apply_chat_template(chat, tokenize=False))) <= 10_000
 
 
 def test_a_refused_reply_stays_in_the_chat_and_the_model_is_told():
