@@ -13,11 +13,12 @@ from torch.utils.tensorboard import SummaryWriter
 from bidarena.base.errors import InputError
 from bidarena.envs.lineup import Policy
 from bidarena.envs.scenario import Scenario
+from bidarena.policies.learned.network import POLICY_FILE, load_network
 from bidarena.training.imitation import imitate
 from bidarena.training.learner import Learner, seed_generators
 from bidarena.training.run_folder import RunFolder
 from bidarena.training.settings import Settings
-from bidarena.training.validation import Validation, clearly_worse
+from bidarena.training.validation import Callback, Check, Validation, clearly_worse
 
 STRETCHES, LEAGUE_STRETCHES = 16, 48  # a league adds a snapshot after each
 
@@ -49,6 +50,7 @@ def run(
     opponents: list[Policy],
     teacher: Policy | None,
     device: str,
+    callback: Callback | None,
     progress: Callable[[int], None],
 ) -> dict[str, Any]:
     with RunFolder(path, settings) as folder, _own_torch():
@@ -65,17 +67,22 @@ def run(
         began -= folder.record["curve"][-1]["seconds"] if resumed else 0
         with SummaryWriter(str(path / "tensorboard"), purge_step=learner.model.num_timesteps + resumed) as board:
             validation = Validation(variants[0], opponents, settings.steps, lambda _: report())
-            checkpointer = _Checkpointer(folder, learner, validation, board, began)
+            checkpointer = _Checkpointer(folder, learner, validation, board, began, callback)
+            going_on = True
             if not resumed:
                 if teacher is not None:
                     imitate(learner.model.policy, teacher, opponents, variants, learner.scaling, settings.steps)
-                checkpointer.check()
+                going_on = checkpointer.check()
+            elif folder.extended:  # a longer run validates on more episodes, so the policy to beat is measured again
+                folder.high = torch.from_numpy(validation.measure(load_network(path / POLICY_FILE))[1])
             updates = -(-settings.steps // learner.stride)
             stretches = min(LEAGUE_STRETCHES if settings.mode == "league" else STRETCHES, -(-updates // 4))
             for stretch in range(1, stretches + 1):
                 if (until := updates * stretch // stretches * learner.stride) > learner.model.num_timesteps:
+                    if not going_on:
+                        return folder.record
                     learner.learn(until, report)
-                    checkpointer.check()
+                    going_on = checkpointer.check()
         folder.record["finished"] = True
         folder.write_record()
         return folder.record
@@ -85,12 +92,20 @@ class _Checkpointer:
     """Validates the learner, draws its curves and keeps its best policy."""
 
     def __init__(
-        self, folder: RunFolder, learner: Learner, validation: Validation, board: SummaryWriter, began: float
+        self,
+        folder: RunFolder,
+        learner: Learner,
+        validation: Validation,
+        board: SummaryWriter,
+        began: float,
+        callback: Callback | None,
     ) -> None:
         self.folder, self.learner, self.validation, self.board, self.began = folder, learner, validation, board, began
+        self.callback = callback
         folder.record["baselines"] = validation.baselines
 
-    def check(self) -> None:
+    def check(self) -> bool:
+        """Returns whether the run is to go on."""
         learner, record, policy = self.learner, self.folder.record, self.learner.policy()
         if not all(np.isfinite(weight).all() for weight in policy.weights):
             raise InputError(f"training diverged; {self.folder.path} keeps the best policy before: lower learning_rate")
@@ -113,3 +128,5 @@ class _Checkpointer:
         for name, value in learner.model.logger.name_to_value.items():
             self.board.add_scalar(name, value, steps)
         self.board.flush()
+        answer = self.callback(Check(learner.settings.seed, dict(point), learner.policy())) if self.callback else None
+        return answer is None or bool(answer)

@@ -20,7 +20,7 @@ CHECKPOINT_FILE = "checkpoint.pt"
 
 
 def check_folder(path: Path, settings: Settings, resume: bool, had_hashes: Callable[[list[str]], bool]) -> None:
-    """Make a new run's folder, or check that the one there holds this very run.
+    """Make a new run's folder, or check that the one there holds this very run, or a shorter one.
 
     `had_hashes` tells whether a run of version 1, which hashed code another way, had this run's code.
     """
@@ -32,6 +32,7 @@ def check_folder(path: Path, settings: Settings, resume: bool, had_hashes: Calla
     then["scenario"] = {**BEFORE, **then["scenario"]}
     if stored["version"] == 1 and had_hashes(then["fingerprints"]):
         then["fingerprints"] = settings.fingerprints
+    then["steps"] = max(then["steps"], settings.steps)
     for place, old, new in differences(then, settings.model_dump(mode="json")):
         change = f"{place} = {old!r:.70}, not {new!r:.70}"
         raise InputError(f"{path} was started with {change}: repeat its options, or choose another --out")
@@ -44,6 +45,7 @@ class RunFolder:
         self.path, self._lock = path, FileLock(path / ".lock", timeout=0)
         header = {"format": FORMAT, "version": FORMAT_VERSION, "settings": settings.model_dump(mode="json")}
         self.record: dict[str, Any] = {**header, "baselines": {}, "curve": [], "best": None, "finished": False}
+        self.steps, self.extended = settings.steps, False  # whether the checkpoint is of a shorter run
         self.high = torch.empty(0)  # the validation returns, by episode, of the check with the highest mean
 
     def __enter__(self) -> "RunFolder":
@@ -53,7 +55,9 @@ class RunFolder:
             raise InputError(f"another process is training into {self.path}: wait for it, or stop it") from None
         if (self.path / RUN_FILE).exists():
             stored = read_run(self.path / RUN_FILE)
-            self.record = stored if stored.get("finished") else self.record
+            self.record = (
+                stored if stored.get("finished") and stored["settings"]["steps"] == self.steps else self.record
+            )
         else:
             self.write_record()
         return self
@@ -87,6 +91,8 @@ class RunFolder:
         """Returns whether there was a checkpoint."""
         file = self.path / CHECKPOINT_FILE
         if not file.exists():
+            if read_run(self.path / RUN_FILE).get("finished"):
+                raise InputError(f"{file} is gone, so the run cannot go on: start another with --imitate {self.path}")
             return False
         try:
             state = torch.load(file, map_location=learner.model.device, weights_only=True)
@@ -96,6 +102,10 @@ class RunFolder:
             raise InputError(f"{file} is not this run's checkpoint: {error!s:.200}") from None
         if self.record["version"] == 1 and learner.settings.scenario["reward"] in ("win", "score"):
             self.high = torch.empty(0)  # it held profits
+        if (planned := self.record["settings"]["steps"]) < self.steps:
+            earlier = [*self.record.get("earlier", []), {"steps": planned, "reached": state["steps"]}]
+            self.record["settings"]["steps"], self.record["earlier"], self.extended = self.steps, earlier, True
+            self.write_record()
         snapshots = [load_network(self._snapshot(index)) for index in range(state["snapshots"])]
         for league, threats in zip(learner.leagues, state["threats"], strict=True):
             league.snapshots, league.threats = snapshots.copy(), threats

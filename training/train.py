@@ -20,6 +20,7 @@ from bidarena.policies.older_hashes import file_hashes, had_hash
 from bidarena.policies.scripted.catalog import own_baselines
 from bidarena.policies.skills.skill import skill_of
 from bidarena.training.settings import RUN_FILE, Settings, default_steps, make_recipe, read_run
+from bidarena.training.validation import Callback
 
 MAX_VARIANTS = 32
 Progress = Callable[[float, float], None]
@@ -43,6 +44,7 @@ def train(
     workers: int = 1,
     resume: bool = False,
     progress: Progress | None = None,
+    callback: Callback | None = None,
     **overrides: Any,
 ) -> TrainingResult:
     """Train a bidder into the folder `out`, which then names the policy. Several seeds go to `out/seed_N`.
@@ -52,6 +54,9 @@ def train(
     earlier tasks reveal something hidden. `vary` maps scenario fields to other values, each of which gets a share of
     the training. `workers` processes train seeds side by side, to the same weights. Returns `runs`, a list with what
     each `run.json` holds and its `out`.
+
+    `resume` with more `steps` trains on from a finished run. `callback` is given a `Check` after each validation, and
+    may return False to stop there.
     """
     if skills and (scenario is not None or overrides or vary or mode != "fixed" or against != STANDARD):
         raise InputError("--skills plays each skill as it is: drop --scenario, --set, --vary, --mode and --against")
@@ -60,6 +65,10 @@ def train(
     if not seeds or first_repeat([str(each) for each in seeds]):
         raise InputError(f"seeds {seeds}: give at least one, and each once")
     workers = min(whole_number("workers", workers, 1, MAX_WORKERS), len(seeds))
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback = {callback!r:.60}: give a function of one argument, which is called at each check")
+    if callback is not None and workers > 1:
+        raise InputError("a callback would run in the workers' processes, out of your sight: use one worker")
     folders = [Path(out) / f"seed_{each}" if len(seeds) > 1 else Path(out) for each in seeds]
     stored = _stored_settings(folders) if resume else None
     if stored:
@@ -98,7 +107,7 @@ def train(
     check_device(device)
     measure_scaling(games, every[0].memory)  # refuses a scenario with nothing to learn, before any folder is made
     jobs = {
-        folder: functools.partial(run, folder, settings, games, opponents, teacher, device)
+        folder: functools.partial(run, folder, settings, games, opponents, teacher, device, callback)
         for folder, settings in zip(folders, every, strict=True)
     }
     packed = {folder: pack(job) for folder, job in jobs.items() if workers > 1}

@@ -1,7 +1,7 @@
 """Measuring a policy during training, on episodes that neither training nor any reported result uses."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,18 @@ from bidarena.evaluation.statistics import interval
 from bidarena.policies.scripted.catalog import BASELINES, ScriptPolicy, own_baselines
 
 MOST_BIDS = 180_000  # in one check: 3,000 episodes of `market`
+
+
+class Check(NamedTuple):
+    """What a run's callback is given after each validation."""
+
+    seed: int
+    point: dict[str, Any]  # of the learning curves, as in `run.json`
+    policy: Policy  # the learner as it is now
+
+
+Callback = Callable[[Check], Any]
+"""It returns False to stop that seed's run, or None or True to let it go on."""
 
 
 def baselines_in(scenario: Scenario) -> tuple[str, ...]:
