@@ -203,7 +203,7 @@ class BatchMarket:
         return np.zeros(self.markets * self.bidders, TERMS)
 
     def observe(self, out: Observations | None = None) -> Observations:
-        self._check_started()
+        self.check_started()
         self._run(by_seat.observe_markets, observations := self._room(out))
         return observations
 
@@ -226,7 +226,7 @@ class BatchMarket:
 
     def views(self, seats: Seats) -> NDArray[Any]:
         """What each of `seats` knows, as records in dollars and days."""
-        self._check_started()
+        self.check_started()
         words = np.zeros((len(seats), VIEW.itemsize // 8))
         by_seat.describe_seats(self.games, seats, views := np.frombuffer(words, VIEW), words)
         return views
@@ -273,13 +273,13 @@ class BatchMarket:
             memory[:] = before
             raise
 
-    def _check_started(self) -> None:
+    def check_started(self) -> None:
         if not len(self.episodes):
             raise InputError("no episode has started: call reset() first")
 
     def check_running(self) -> None:
         if self.steps == self.episode_steps or self.interrupted or not len(self.episodes):
-            self._check_started()
+            self.check_started()
             if self.interrupted:
                 raise InputError("the last step stopped halfway: call reset(), or resume the episode from its ledger")
             raise InputError("step after the end of the episode: call reset() first")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
-from bidarena.envs.adapters import spaces
 from bidarena.envs.adapters.fixed import FixedGame, check_options, refuse_setting
+from bidarena.envs.adapters.infos import by_seat
 from bidarena.envs.adapters.learner_seats import LearnerSeats
 from bidarena.envs.batch import Observations
 from bidarena.envs.seeds import check_seed
@@ -21,8 +21,8 @@ class MarketVecEnv(FixedGame, VecEnv):
     def __init__(self, seated: LearnerSeats) -> None:
         self.seated, self.batch = seated, seated.batch
         self._next_seed: int | str | None = None
-        self._returns = np.zeros(seated.count)
-        super().__init__(seated.count, spaces.observation_space(self.batch.features), spaces.action_space())
+        self._returns, self._steps = np.zeros(seated.count), 0
+        super().__init__(seated.count, seated.observation_space, seated.action_space)
 
     def seed(self, seed: int | str | None = None) -> Sequence[Any]:
         """Takes effect at the next `reset`. The markets share the seed and play different episodes of it."""
@@ -35,7 +35,7 @@ class MarketVecEnv(FixedGame, VecEnv):
 
     def reset(self) -> Observations:
         seed, self._next_seed = self._next_seed, None
-        self._returns[:] = 0
+        self._returns[:] = self._steps = 0
         return self.seated.reset(seed)
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -44,20 +44,20 @@ class MarketVecEnv(FixedGame, VecEnv):
     def step_wait(self) -> tuple[Observations, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         observations, rewards = self.seated.step(self._actions)
         self._returns += rewards
+        self._steps += 1
         infos = self._infos(observations)
         if not self.batch.over:
             return observations, rewards, np.zeros(self.num_envs, bool), infos
-        self._returns[:] = 0
+        self._returns[:] = self._steps = 0
         return self.seated.reset(), rewards, np.ones(self.num_envs, bool), infos
 
     def _infos(self, observations: Observations) -> list[dict[str, Any]]:
-        if not self.batch.over:
-            return [{} for _ in range(self.num_envs)]
-        steps = self.batch.steps
-        return [
-            {"terminal_observation": last, "TimeLimit.truncated": False, "episode": {"r": total, "l": steps}}
-            for last, total in zip(observations, self._returns.tolist(), strict=True)
-        ]
+        infos = by_seat(self.seated.infos) if self.seated.infos else [{} for _ in range(self.num_envs)]
+        if self.batch.over:
+            for info, last, total in zip(infos, observations, self._returns.tolist(), strict=True):
+                info["terminal_observation"], info["TimeLimit.truncated"] = last, False
+                info["episode"] = {"r": total, "l": self._steps}
+        return infos
 
     def close(self) -> None:
         """Nothing is held open."""

@@ -7,12 +7,13 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 from pettingzoo.utils import BaseParallelWrapper
 
 from bidarena.base.errors import InputError, unknown
 from bidarena.base.inputs import whole_number
+from bidarena.envs.adapters.spaces import options_of
 from bidarena.envs.batch import BatchMarket
 from bidarena.envs.engine.actions import ACTIONS, TOP_PRICE
 from bidarena.envs.lineup import Turn
@@ -82,13 +83,31 @@ def _row(table: NDArray[np.float32], action: Any, name: str) -> NDArray[np.float
     return table[whole_number(name, index, 0, len(table) - 1)]
 
 
+def rows_of(table: NDArray[np.float32], actions: Any, count: int) -> NDArray[np.float32]:
+    """The rows that the discrete actions of `count` seats name."""
+    remedy = f"give whole numbers from 0 to {len(table) - 1}, of shape ({count},)"
+    try:
+        numbers = np.asarray(actions)
+    except ValueError:
+        raise InputError(f"the actions have rows of unequal length: {remedy}") from None
+    if numbers.dtype.kind not in "iu" or numbers.shape not in ((count,), (count, 1)):
+        raise InputError(f"the actions hold {numbers.dtype} of shape {numbers.shape}: {remedy}")
+    if len(wrong := np.flatnonzero((numbers < 0) | (numbers >= len(table)))):
+        raise InputError(f"the action of env {wrong[0]} is {numbers.flat[wrong[0]]}: {remedy}")
+    return table[numbers.reshape(-1)]
+
+
 class DiscreteActions(gymnasium.ActionWrapper[Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """For the Gymnasium env: `DiscreteActions(env, price=21, effort=3)`."""
 
     def __init__(self, env: gymnasium.Env[Any, Any], **levels: int) -> None:
+        if not (isinstance(env, gymnasium.Env) and isinstance(env.action_space, Box)):
+            remedy = "make the env with the keyword `discrete` instead, or use DiscreteParallelActions for PettingZoo"
+            raise InputError(f"DiscreteActions wraps one Gymnasium env with continuous actions: {remedy}")
         gymnasium.utils.RecordConstructorArgs.__init__(self, **levels)  # type: ignore[arg-type]
         super().__init__(env)
-        self.table = action_table(levels, env.get_wrapper_attr("scenario"))
+        scale = np.array(options_of(env.action_space).action_scale, np.float32)
+        self.table = action_table(levels, env.get_wrapper_attr("scenario")) / scale
         self.action_space = Discrete(len(self.table))
 
     def action(self, action: Any) -> NDArray[np.float32]:

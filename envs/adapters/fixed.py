@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
+import numpy as np
+
 from bidarena.base.errors import InputError
 from bidarena.envs.batch import BatchMarket
 from bidarena.envs.scenario import Scenario
@@ -17,6 +19,11 @@ def check_options(options: Any, *known: str) -> None:
         return
     if not isinstance(options, Mapping) or options.keys() - {"options", *known} or options.get("options", 1) != 1:
         raise InputError(f"the reset options {options!r:.80} would have no effect: {_REMEDY}")
+
+
+def check_all_reset(mask: Any, name: str) -> None:
+    if not np.all(mask):
+        raise InputError(f"{name} leaves some markets out: they run in lockstep, so reset them all")
 
 
 def refuse_setting(name: str) -> NoReturn:

@@ -1,15 +1,19 @@
-"""A learner's seats in a batch of markets, with policies in the other seats. The single-agent interfaces share it."""
+"""A learner's seats in a batch of markets, with policies in the other seats. Each library's env reshapes it."""
 
 import hashlib
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 from numpy.typing import ArrayLike, NDArray
 
 from bidarena.base.errors import InputError
 from bidarena.base.inputs import whole_number
+from bidarena.envs.adapters import spaces
+from bidarena.envs.adapters.discrete import action_table, rows_of
+from bidarena.envs.adapters.infos import Columns, Infos
 from bidarena.envs.adapters.options import PLAIN, Options
-from bidarena.envs.adapters.spaces import observation_scaling
 from bidarena.envs.batch import BatchMarket, Observations, Rewards, Seats, as_actions
 from bidarena.envs.engine.actions import ACTIONS
 from bidarena.envs.lineup import EMPTY, Lineup, Policy, check_fit, rotate_seats
@@ -27,8 +31,12 @@ class LearnerSeats:
         self.batch, self.opponents, self.options = batch, opponents, options
         self.seat = None if seat is None else whole_number("seat", seat, 0, batch.bidders - 1)
         self.count = batch.markets * (batch.bidders if opponents is None else 1)
-        self._centre, self._scale = observation_scaling(batch.features, options)
+        self._centre, self._scale = spaces.observation_scaling(batch.features, options)
         self._action_scale = np.array(options.action_scale, np.float32)
+        self.table = None if options.discrete is None else action_table(options.discrete, batch.scenario)
+        self.observation_space = spaces.observation_space(batch.features, options)  # of one seat, as is the next
+        self.action_space: Any = spaces.action_space(options) if self.table is None else Discrete(len(self.table))
+        self.infos: Columns = {}  # of the last reset or step; empty unless the options ask for them
 
     def arrange(self) -> tuple[Seats, Lineup]:
         """The learner's seats and the opponents', for the episodes that have just started."""
@@ -49,21 +57,30 @@ class LearnerSeats:
         self.seats, self.lineup = self.arrange()
         while self._idle() and self.batch.steps + 1 < self.batch.episode_steps:  # only a step can end an episode
             self.lineup.step()
+        if self.options.infos:
+            self.infos = Infos(self.batch, self.seats).columns()
         return self._observe()
 
     def step(self, actions: ArrayLike) -> tuple[Observations, Rewards]:
         self.batch.check_running()
+        own = self._unscaled(actions) if self.table is None else rows_of(self.table, actions, self.count)
+        infos = Infos(self.batch, self.seats) if self.options.infos else None
+        turn = self.lineup.new_turn()
+        turn.act(self.seats, own)
+        rewards = self.batch.submit(self.lineup.play(turn))
+        while self._idle() and not self.batch.over:
+            rewards += self.lineup.step()
+        if infos:
+            self.infos = infos.columns()
+        return self._observe(), rewards.reshape(-1)[self.seats] * self.options.reward_scale
+
+    def _unscaled(self, actions: ArrayLike) -> NDArray[Any]:
         own = as_actions(actions, (self.count, len(ACTIONS)))
         if not np.isfinite(own).all():  # before any opponent with memory sees the step
             row, term = np.argwhere(~np.isfinite(own))[0]
             remedy = "give numbers from -{0:g} to {0:g}".format(1 / self._action_scale[term])
             raise InputError(f"the {ACTIONS[term]} action of env {row} is {own[row, term]}: {remedy}")
-        turn = self.lineup.new_turn()
-        turn.act(self.seats, own * self._action_scale)
-        rewards = self.batch.submit(self.lineup.play(turn))
-        while self._idle() and not self.batch.over:
-            rewards += self.lineup.step()
-        return self._observe(), rewards.reshape(-1)[self.seats] * self.options.reward_scale
+        return own * self._action_scale
 
     def _idle(self) -> bool:
         """Markets run in lockstep, so a step is skipped only if the learner has a decision in none."""

@@ -7,19 +7,19 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from bidarena.base.errors import InputError, unknown
-from bidarena.envs.adapters import spaces
-from bidarena.envs.adapters.fixed import SETTINGS, FixedGame, check_options, refuse_setting
+from bidarena.envs.adapters.fixed import SETTINGS, FixedGame, check_all_reset, check_options, refuse_setting
+from bidarena.envs.adapters.infos import by_seat
 from bidarena.envs.adapters.learner_seats import LearnerSeats
 from bidarena.envs.adapters.options import Options
 from bidarena.envs.adapters.rendering import RENDER_MODES, Renderer
-from bidarena.envs.batch import BatchMarket, Observations, as_actions
+from bidarena.envs.batch import BatchMarket, Observations, Seats, as_actions
 from bidarena.envs.engine.actions import ACTIONS
 from bidarena.envs.lineup import Policy
 from bidarena.envs.scenario import Scenario
-from bidarena.envs.view import View, to_views
+from bidarena.envs.view import Bid, NoBid, View, to_offer, to_views
 
 
 class OneSeatMarket(FixedGame, gymnasium.Env[Any, Any]):
@@ -39,14 +39,13 @@ class OneSeatMarket(FixedGame, gymnasium.Env[Any, Any]):
         self.batch = BatchMarket(options.rewarding(scenario), threads=1, autoreset=False)
         self.seated = LearnerSeats(self.batch, opponents, seat, options)
         self.renderer = None if render_mode is None else Renderer(self.batch, render_mode)
-        self.observation_space = spaces.observation_space(self.batch.features, options)
-        self.action_space = spaces.action_space(options)
+        self.observation_space, self.action_space = self.seated.observation_space, self.seated.action_space
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observations, dict[str, Any]]:
         check_options(options)
         observation = self.seated.reset(seed)[0]
         super().reset(seed=int(seed) if isinstance(seed, int | np.integer) else None)  # never a secret one
-        return observation, {}
+        return observation, self._info()
 
     def set_wrapper_attr(self, name: str, value: Any, **keywords: Any) -> Any:
         """What `set_attr` of Gymnasium's own vector envs calls."""
@@ -55,17 +54,38 @@ class OneSeatMarket(FixedGame, gymnasium.Env[Any, Any]):
         return super().set_wrapper_attr(name, value, **keywords)
 
     def step(self, action: ArrayLike) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
-        observations, rewards = self.seated.step(as_actions(action, (len(ACTIONS),), "an action")[None])
+        continuous = self.seated.table is None
+        actions: Any = as_actions(action, (len(ACTIONS),), "an action")[None] if continuous else [action]
+        observations, rewards = self.seated.step(actions)
         if self.render_mode == "human":
             self.render()
-        return observations[0], rewards.item(), self.batch.over, False, {}
+        return observations[0], rewards.item(), self.batch.over, False, self._info()
 
     def view(self) -> View:
         """The observation in dollars and days."""
-        return to_views(self.batch, self.seated.seats)[0]
+        return to_views(self.batch, self._seat())[0]
+
+    def action_for(self, bid: Bid | NoBid | None) -> NDArray[np.float64]:
+        """The action that makes `bid` on this step, to the cent."""
+        if self.seated.table is not None:
+            raise InputError("a discrete action cannot make every bid: make the env without `discrete`")
+        self.batch.check_running()
+        scale = np.array(self.seated.options.action_scale, np.float32)
+        return self.batch.encode(self._seat(), np.array([to_offer(bid)]))[0][0] / scale
+
+    def say(self, message: str) -> None:
+        """Send the mediator a message with the next action, if the scenario has `talk`."""
+        self.batch.mediation.say(int(self._seat()[0]), message)
 
     def render(self) -> Any:
         return None if self.renderer is None else self.renderer.render()
+
+    def _seat(self) -> Seats:
+        self.batch.check_started()
+        return self.seated.seats
+
+    def _info(self) -> dict[str, Any]:
+        return by_seat(self.seated.infos)[0] if self.seated.infos else {}
 
 
 class VectorMarket(FixedGame, VectorEnv[Any, Any, Any]):
@@ -90,30 +110,32 @@ class VectorMarket(FixedGame, VectorEnv[Any, Any, Any]):
         self.batch = BatchMarket(options.rewarding(scenario), num_envs, autoreset=False)
         self.seated, self.num_envs = LearnerSeats(self.batch, opponents, seat, options), self.batch.markets
         self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode), "render_modes": []}
-        self.single_observation_space = spaces.observation_space(self.batch.features, options)
-        self.single_action_space = spaces.action_space(options)
+        self.single_observation_space = self.seated.observation_space
+        self.single_action_space = self.seated.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observations, dict[str, Any]]:
         check_options(options, "reset_mask")
-        if options and not np.all(options.get("reset_mask", True)):
-            raise InputError("reset_mask leaves some markets out: they run in lockstep, so reset them all")
-        return self.seated.reset(seed), {}
+        check_all_reset((options or {}).get("reset_mask", True), "reset_mask")
+        return self.seated.reset(seed), self._infos()
 
     def set_attr(self, name: str, values: Any) -> None:
         refuse_setting(name)
 
     def step(self, actions: ArrayLike) -> tuple[Observations, Any, Any, Any, dict[str, Any]]:
         mode, count = self.metadata["autoreset_mode"], self.num_envs
-        infos: dict[str, Any] = {}
         if self.batch.over and mode == AutoresetMode.NEXT_STEP:
-            return self.seated.reset(), np.zeros(count), np.zeros(count, bool), np.zeros(count, bool), infos
+            return self.seated.reset(), np.zeros(count), np.zeros(count, bool), np.zeros(count, bool), self._infos()
         observations, rewards = self.seated.step(actions)
-        terminations = np.full(count, self.batch.over)
+        terminations, infos = np.full(count, self.batch.over), self._infos()
         if self.batch.over and mode == AutoresetMode.SAME_STEP:
             last = np.fromiter(observations, object, count)
-            infos = {"final_obs": last, "_final_obs": terminations.copy()}
-            infos |= {"final_info": {}, "_final_info": terminations.copy()}
             observations = self.seated.reset()
+            infos = self._infos(final_obs=last, final_info=infos)
         return observations, rewards.astype(np.float64), terminations, np.zeros(count, bool), infos
+
+    def _infos(self, **more: Any) -> dict[str, Any]:
+        """Beside each key Gymnasium wants a mask of the sub-environments that have it, which here is all of them."""
+        infos = {**self.seated.infos, **more}
+        return infos and infos | {f"_{key}": np.ones(self.num_envs, bool) for key in infos}

@@ -1,4 +1,4 @@
-"""How the game is presented to a single learner. No option changes the rules, or which bids can be made."""
+"""How the game is presented to a learner. No option changes the rules, or which bids can be made."""
 
 from typing import Annotated, Any
 
@@ -13,7 +13,10 @@ Scale = Annotated[float, Field(ge=0.001, le=1000)]
 
 
 class Options(Input):
-    """Keywords of the Gymnasium envs. The defaults are `Market-v0`'s, and `Market-v1` is registered with others."""
+    """Keywords of the Gymnasium, Stable-Baselines3 and TorchRL envs.
+
+    The defaults are `Market-v0`'s, and `Market-v1` is registered with others.
+    """
 
     action_scale: tuple[Scale, ...] = (1.0,) * len(ACTIONS)
     """Multiplies the action, whose space widens to match. It is one number, or one for each term."""
@@ -26,6 +29,15 @@ class Options(Input):
     """Plays through the steps in which the learner has no decision."""
     seeded_seat: bool = False
     """The seed picks the seat of its first episode."""
+    infos: bool = False
+    """Each info says what the step did for the seat."""
+    discrete: dict[str, Any] | None = None
+    """Makes the action the number of a row of `action_table`, with these levels. `True` takes the default levels."""
+
+    @field_validator("discrete", mode="before")
+    @classmethod
+    def _default_levels(cls, given: Any) -> Any:
+        return ({} if given else None) if isinstance(given, bool) else given
 
     @field_validator("action_scale", mode="before")
     @classmethod

@@ -14,6 +14,8 @@ from bidarena.base.errors import InputError, unknown
 from bidarena.envs import ENV_ID
 from bidarena.envs.adapters import spaces
 from bidarena.envs.adapters.fixed import FixedGame, check_options
+from bidarena.envs.adapters.infos import Infos, by_seat
+from bidarena.envs.adapters.options import Options
 from bidarena.envs.adapters.rendering import RENDER_MODES, Renderer
 from bidarena.envs.batch import BatchMarket, Observations, Seats, as_actions
 from bidarena.envs.engine.actions import ACTIONS
@@ -34,8 +36,8 @@ class ParallelMarket(FixedGame, ParallelEnv):
         "is_parallelizable": True,
     }
 
-    def __init__(self, scenario: Scenario, render_mode: str | None = None) -> None:
-        self.render_mode = render_mode
+    def __init__(self, scenario: Scenario, render_mode: str | None = None, infos: bool = False) -> None:
+        self.render_mode, self._with_infos = render_mode, Options.parse({"infos": infos}).infos
         self.batch = BatchMarket(scenario, threads=1, autoreset=False)
         self.renderer = None if render_mode is None else Renderer(self.batch, render_mode)
         self.possible_agents = [f"bidder_{seat}" for seat in range(scenario.bidders)]
@@ -62,7 +64,7 @@ class ParallelMarket(FixedGame, ParallelEnv):
         check_options(options)
         observations = self.batch.reset(seed)[0]
         self.agents = self.possible_agents.copy()
-        return dict(zip(self.agents, observations, strict=True)), {agent: {} for agent in self.agents}
+        return dict(zip(self.agents, observations, strict=True)), self._by_agent(self._watch())
 
     def step(self, actions: Mapping[str, ArrayLike]) -> tuple[dict[str, Any], ...]:
         agents, batch = self.possible_agents, self.batch
@@ -73,6 +75,7 @@ class ParallelMarket(FixedGame, ParallelEnv):
         if rows.shape != self._rows_shape or rows.dtype.char not in "fd" or len(actions) != len(agents):
             batch.check_running()
             rows = self._checked(actions)
+        infos = self._watch()
         rewards = batch.advance(rows, observations := np.empty(self._observations_shape, np.float32))
         terminations = self._false.copy()
         if batch.over:
@@ -84,7 +87,7 @@ class ParallelMarket(FixedGame, ParallelEnv):
             dict(zip(agents, rewards.tolist()[0])),  # noqa: B905
             terminations,
             self._false.copy(),
-            {agent: {} for agent in agents},
+            self._by_agent(infos),
         )
 
     def state(self) -> Observations:
@@ -109,6 +112,14 @@ class ParallelMarket(FixedGame, ParallelEnv):
 
     def close(self) -> None:
         """Nothing is held open."""
+
+    def _watch(self) -> Infos | None:
+        return Infos(self.batch, np.arange(self.batch.bidders)) if self._with_infos else None
+
+    def _by_agent(self, infos: Infos | None) -> dict[str, Any]:
+        if infos is None:
+            return {agent: {} for agent in self.possible_agents}
+        return dict(zip(self.possible_agents, by_seat(infos.columns()), strict=True))
 
     def _seat(self, agent: str) -> Seats:
         if agent not in self._seats:
@@ -142,6 +153,15 @@ class AECMarket(parallel_to_aec_wrapper):
 
     def observe(self, agent: str) -> Observations:
         return self._observations[agent].copy()
+
+    def view(self, agent: str) -> View:
+        return self.env.view(agent)
+
+    def action_for(self, agent: str, bid: Bid | NoBid | None) -> NDArray[np.float64]:
+        return self.env.action_for(agent, bid)
+
+    def say(self, agent: str, message: str) -> None:
+        self.env.say(agent, message)
 
     def step(self, action: ArrayLike | None) -> None:
         if not self.agents:
