@@ -9,6 +9,7 @@ from bidarena.base.errors import InputError, unknown
 from bidarena.base.inputs import read_toml, respell, spelling
 from bidarena.envs.scenarios.fields import BEFORE, BUILT_IN, SKILLS, Scenario
 from bidarena.envs.scenarios.idle_fields import check_effect, check_varied, why_idle
+from bidarena.envs.scenarios.outcomes import Outcomes, read_outcomes
 
 NAMED = (*BUILT_IN, *SKILLS)
 _STORED = {name for name, field in Scenario.model_fields.items() if not field.exclude}
@@ -29,7 +30,10 @@ def make_scenario(scenario: ScenarioLike = "market", **overrides: Any) -> Scenar
     elif spelling(scenario) in NAMED:
         base = _built_in(spelling(scenario))
     elif Path(scenario).suffix or Path(scenario).is_file():
-        base = _from_table({"name": Path(scenario).stem, "summary": "", **respell(read_toml(scenario))}, str(scenario))
+        table = {"name": Path(scenario).stem, "summary": "", **respell(read_toml(scenario))}
+        if isinstance(table.get("outcomes"), str):
+            table["outcomes"] = Path(scenario).parent / table["outcomes"]
+        base = _from_table(table, str(scenario))
     else:
         raise unknown("scenario", str(scenario), NAMED)
     return _override(base, overrides) if overrides else base
@@ -51,6 +55,8 @@ def stored_scenario(fields: Mapping[str, Any]) -> Scenario:
 def as_stored(scenario: Scenario, fields: Mapping[str, Any]) -> Scenario:
     """`scenario`, for going on with a stored file: what its command could not set then, or cannot now, is as stored."""
     stored, base = stored_scenario({**fields, "scorer": scenario.scorer}), _built_in(scenario.base)
+    if stored.outcomes and not scenario.outcomes:  # so that its file is no longer needed
+        scenario = _override(scenario, {"outcomes": stored.outcomes})
     added = [name for name in BEFORE if name not in fields and getattr(scenario, name) == getattr(base, name)]
     idle = [name for name in Scenario.model_fields if why_idle(stored, name)]
     return scenario.model_copy(update={name: getattr(stored, name) for name in added + idle})
@@ -86,12 +92,25 @@ def _override(base: Scenario, overrides: Mapping[str, Any], source: str = "", st
     dotted = {key.removeprefix("weights."): changes.pop(key) for key in list(changes) if key.startswith("weights.")}
     if ("weights" in changes or dotted) and isinstance(weights := changes.get("weights", {}), Mapping):
         changes["weights"] = {**dict(base.weights), **respell(weights), **dotted}
-    if "budget" in changes and "task_list" not in changes and base.task_list:
+    implied = {}
+    if "outcomes" in changes:
+        changes["outcomes"] = read_outcomes(changes["outcomes"])
+        implied = _set_by(changes["outcomes"], base)
+    if "budget" in changes and "task_list" not in implied | changes and base.task_list:
         changes["task_list"] = [task.model_copy(update={"budget": None}) for task in base.task_list]
-    scenario = Scenario.parse({**dict(base), **changes}, source)
+    scenario = Scenario.parse({**dict(base), **implied, **changes}, source)
     for hook in scenario.hooks:
         if hook.function is None and isinstance(changes.get(hook.role.name), str):
             raise hook.missing()
     if strict:
         check_effect(scenario, base, changes, source)
     return scenario
+
+
+def _set_by(outcomes: Outcomes, base: Scenario) -> dict[str, Any]:
+    """The fields that follow from a table, but for those that a user has set in `base`."""
+    if not outcomes:
+        return {}
+    usual = dict(_built_in(base.base)) | (base.outcomes.settings if base.outcomes else {})
+    settings = outcomes.settings | {"name": f"{base.name} on recorded runs"}
+    return {name: value for name, value in settings.items() if getattr(base, name) == usual[name]}

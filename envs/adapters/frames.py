@@ -117,6 +117,7 @@ def _outcome(story: Story, task: TaskStory) -> Iterator[str]:
     for job in task.jobs:
         assert job.delivery and job.payout
         verdict = "passes" if not job.dispute else "passes on the redo" if job.dispute.redo_passed else "fails twice"
+        verdict = "fails" if job.dispute and job.dispute.redone is False else verdict
         late = f", {days(job.delivery.late_days)} late" * bool(job.delivery.late_days)
         gets = f"{'wins' if job is task.jobs[0] else 'takes over'} at {dollars(job.price)}"
         yield f"{story.names[job.seat]} {gets}. The work {verdict}{late}, for a profit of {dollars(job.payout.profit)}."

@@ -18,6 +18,7 @@ from bidarena.envs.engine.draws import (
 from bidarena.envs.engine.enrol import cost_level, given_or
 from bidarena.envs.engine.games import Game
 from bidarena.envs.engine.quote import break_even, failure_chance, honest_claim, tenths, usual_eta, usual_quote
+from bidarena.envs.engine.recorded import look_up, next_listed, pair_at
 from bidarena.envs.engine.route import choose_route
 from bidarena.envs.engine.rules import PackedProfile, PackedTask, Rules
 from bidarena.envs.engine.slots import count_busy, today
@@ -42,7 +43,10 @@ NO_REPUTATION = -4.0  # budgets: stands for the best rival's when no rival is fr
 @rule
 def announce(game: Game) -> None:
     rules, market, bidders = game.rules, game.market, game.bidders
-    post_task(rules, game.listed_tasks[listed_place(game)], market)
+    listed = len(game.listed_tasks)
+    if listed > 1:
+        market.listed = next_listed(market, listed) if rules.recorded else market.task % listed
+    post_task(rules, game.listed_tasks[market.listed], market)
     market.team_free = False
     if market.parts > 1:
         offer_partners(game)
@@ -51,13 +55,12 @@ def announce(game: Game) -> None:
     for seat in range(len(bidders)):
         size_up(rules, game.profiles[seat], market, bidders[seat], seat)
     for seat in range(len(bidders)):
-        inform(rules, market, bidders[seat], seat)
+        if rules.recorded:
+            look_up(game.runs[pair_at(rules, market, seat)], bidders[seat])
+        else:
+            estimate(rules, market, bidders[seat], seat)
+        inform(rules, market, bidders[seat])
     choose_route(rules, market, bidders)
-
-
-@rule
-def listed_place(game: Game) -> int:
-    return game.market.task % len(game.listed_tasks) if len(game.listed_tasks) > 1 else 0
 
 
 @rule
@@ -109,6 +112,8 @@ def update_record(game: Game, record: PublicRecord, seat: int) -> None:
     record.free = record.load < record.slots
     if rules.attendance < 1:
         record.free &= task_draw(market, seat, draws.ATTENDANCE) < rules.attendance
+    if rules.recorded:
+        record.free &= game.runs[pair_at(rules, market, seat)].count > 0
     count_flags(profile, record)
     record.reputation = (
         rules.confidence_worth * (1 - rules.trust) * (record.track_record - rules.prior_record)
@@ -156,18 +161,24 @@ def size_up(rules: Rules, profile: PackedProfile, market: Market, bidder: Bidder
 
 
 @rule
-def inform(rules: Rules, market: Market, bidder: Bidder, seat: int) -> None:
+def estimate(rules: Rules, market: Market, bidder: Bidder, seat: int) -> None:
     """The one way from truth to belief."""
-    true, belief, believed = bidder.truth.ability, bidder.belief, bidder.belief.ability
+    true, believed = bidder.truth.ability, bidder.belief.ability
     believed.skill, believed.cost, believed.days = true.skill, true.cost, true.days
     believed.failure, believed.lead_failure = true.failure, true.lead_failure
     if rules.misjudged:
         misjudge(rules, market, believed, seat)
-    job = usual_quote(rules, market, believed)
+
+
+@rule
+def inform(rules: Rules, market: Market, bidder: Bidder) -> None:
+    """What follows from the bidder's belief in its ability. It has no bid yet."""
+    belief = bidder.belief
+    job = usual_quote(rules, market, belief.ability)
     eta = usual_eta(rules, job.days, market.deadline)
     belief.cost, belief.chance = job.cost, job.chance
     belief.break_even = break_even(rules, float(market.budget), job, eta, honest_claim(rules, job.chance))
-    belief.eligible = bidder.record.free & (true.skill >= rules.min_skill)
+    belief.eligible = bidder.record.free & (bidder.truth.ability.skill >= rules.min_skill)
 
     bid = belief.bid
     bidder.valid, bid.made, bid.plan = False, False, SINGLE

@@ -13,7 +13,8 @@ def dispute(rules: Rules, market: Market, bid: Terms, job: Job) -> None:
     job.late_days = max(round((job.days - bid.eta) * 10), 0) / 10
     job.late_fee = round(rules.late_fee * job.late_days * market.budget)
     job.payout, job.bond, job.redo_cost, job.all_days = job.price, 0, 0, job.days
-    if job.passed < market.criteria:
+    job.redone = job.passed < market.criteria
+    if job.redone:
         job.bond = round(forfeit(rules, bid.confidence) * market.budget)
         job.redo_cost, job.all_days = round(rules.redo_cost * job.cost), job.days * (1 + rules.redo_cost)
         if not job.finished:

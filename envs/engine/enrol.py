@@ -3,6 +3,7 @@
 from bidarena.base.compiled import rule
 from bidarena.envs.engine.draws import CLIENT, COST_LEVEL, PACE, SEAT_ORDER, SKILL, around_one, between, episode_draw
 from bidarena.envs.engine.games import Game
+from bidarena.envs.engine.recorded import draw_order
 from bidarena.envs.engine.rules import PackedProfile, Rules
 from bidarena.envs.engine.state import NOBODY
 
@@ -26,6 +27,8 @@ def enrol(game: Game) -> None:
     """The records are all zeros but for the market's keys."""
     rules, market = game.rules, game.market
     market.winner = market.jobs[0].seat = market.jobs[1].seat = NOBODY
+    if rules.recorded:
+        draw_order(market, len(game.listed_tasks))
     market.next_turn = int(len(game.bidders) * episode_draw(market, CLIENT, SEAT_ORDER))
     for seat in range(len(game.bidders)):
         truth, record, profile = game.bidders[seat].truth, game.bidders[seat].record, game.profiles[seat]

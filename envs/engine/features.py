@@ -129,6 +129,7 @@ class Known(Observed, Hindsight):
     last_profit: Annotated[float, money("Own profit from the last task", -CAP)]
     episode_luck: Annotated[int, count("", "A random number for this seat and episode")]
     luck: Annotated[int, count("", "A random number for this seat and step")]
+    listed: Annotated[int, count("", "The task's place in `scenario.listed_tasks`; 0 if there are none")]
 
 
 def _features(block: type) -> dict[str, Feature]:
@@ -140,8 +141,8 @@ def _layout(names: Any) -> Any:
 
 
 # A view keeps the order in which its fields were released, with later ones at its end.
-_LATER = [name for name in Hindsight.__annotations__ if name != "kind"]
-_ORDER = [*Observed.__annotations__, "task", "rounds_left", "kind", *list(Known.__annotations__)[2:], *_LATER]
+_LATER = [*(name for name in Hindsight.__annotations__ if name != "kind"), "listed"]
+_ORDER = [*Observed.__annotations__, "task", "rounds_left", "kind", *list(Known.__annotations__)[2:-1], *_LATER]
 _KNOWN, _KINDS = _features(Known), get_type_hints(Known)
 FEATURES = {name: _KNOWN[name] for name in _ORDER}
 RIVAL_FEATURES = _features(RivalFeatures)

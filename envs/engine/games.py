@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidarena.base.compiled import pasted_rule
+from bidarena.envs.engine.recorded import PackedRuns, pack_runs
 from bidarena.envs.engine.rules import PackedProfile, PackedTask, Rules, pack_profiles, pack_rules, pack_tasks
 from bidarena.envs.engine.state import ACCOUNT, BIDDER, LAST_TASK, MARKET, Account, Bidder, LastTask, Market
 from bidarena.envs.scenario import Scenario
@@ -18,6 +19,7 @@ class Games(NamedTuple):
     rules: NDArray[Any]
     profiles: NDArray[Any]
     listed_tasks: NDArray[Any]
+    runs: NDArray[Any]
     markets: NDArray[Any]
     bidders: NDArray[Any]
     accounts: NDArray[Any]
@@ -29,6 +31,7 @@ class Game(NamedTuple):
     rules: Rules
     profiles: Sequence[PackedProfile]
     listed_tasks: Sequence[PackedTask]
+    runs: Sequence[PackedRuns]  # empty without `outcomes`
     market: Market
     bidders: Sequence[Bidder]
     accounts: Sequence[Account]
@@ -42,7 +45,12 @@ def new_games(scenario: Scenario, markets: int) -> Games:
         scenario.slots, scenario.partner_slots * bool(partners), *(each.slots or 0 for each in scenario.profiles)
     )
     return Games(
-        *(pack_rules(scenario), pack_profiles(scenario), pack_tasks(scenario.task_list)),
+        *(
+            pack_rules(scenario),
+            pack_profiles(scenario),
+            pack_tasks(scenario.listed_tasks),
+            pack_runs(scenario.outcomes),
+        ),
         *(np.zeros(markets, MARKET), np.zeros(seats, BIDDER), np.zeros(seats, ACCOUNT)),
         np.zeros((markets, scenario.bidders + partners, slots), np.int32),
         np.zeros((markets, scenario.bidders * scenario.shows_last_task), LAST_TASK),
@@ -60,6 +68,7 @@ def game_at(games: Games, index: int) -> Game:
         games.rules[0],
         games.profiles,  # type: ignore[arg-type]
         games.listed_tasks,  # type: ignore[arg-type]
+        games.runs,  # type: ignore[arg-type]
         games.markets[index],
         games.bidders[index],
         games.accounts[index],

@@ -5,7 +5,6 @@ from typing import Any
 
 from bidarena.base.compiled import kernel, record
 from bidarena.envs.engine import draws
-from bidarena.envs.engine.announce import listed_place
 from bidarena.envs.engine.award import award
 from bidarena.envs.engine.deliver import deliver, redo_passes
 from bidarena.envs.engine.dispute import dispute, reassign
@@ -111,7 +110,7 @@ def open_jobs(games: Games, attempt: int, out: Any) -> int:
         if job.seat != NOBODY:
             bid, expected = game.bidders[job.seat].belief.bid, true_quote(game, job)
             deliver(game.rules, market, expected, job)
-            row.market, row.task, row.listed = index, market.task, listed_place(game)
+            row.market, row.task, row.listed = index, market.task, market.listed
             row.kind, row.criteria_count, row.budget = market.kind, market.criteria, market.budget / 100
             row.seat, row.price, row.eta_days = job.seat, job.price / 100, bid.eta
             row.confidence, row.effort = bid.confidence, bid.effort

@@ -158,7 +158,7 @@ def describe(rules: Rules, market: PublicMarket, belief: Belief, record: PublicR
     scale = view_scale(market)
     observe_task(rules, market, scale, out)
     observe_bidder(rules, market, belief, record, seat, scale, out)
-    out.task, out.kind = market.task, market.kind
+    out.task, out.kind, out.listed = market.task, market.kind, market.listed
     out.rounds_left = rules.rounds - market.round
     out.parts, out.high_risk = market.parts, market.high_risk
     out.lowest_price = lowest_price(rules, market, belief.bid) * 0.01

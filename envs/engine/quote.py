@@ -92,7 +92,7 @@ def expected_lateness(rules: Rules, days: float, eta: float) -> float:
 @rule
 def collected_share(rules: Rules, chance: float) -> float:
     """The share of its price that a bidder expects to be paid."""
-    return 1 - (1 - rules.failed_payout) * (1 - chance) * (1 - chance)
+    return 1 - (1 - rules.failed_payout) * (1 - chance) * (1 - chance * rules.redo_share)
 
 
 @rule
@@ -113,5 +113,5 @@ def bid_fee(bid_cost: float, budget: int) -> int:
 def expected_welfare(rules: Rules, market: PublicMarket, job: Quote) -> int:
     """The work's expected value less its expected cost, in cents."""
     failure = 1 - job.chance
-    value = rules.client_value * market.budget * (1 - failure * failure)
+    value = rules.client_value * market.budget * (1 - failure * (1 - job.chance * rules.redo_share))
     return round(value - job.cost * (1 + rules.redo_cost * failure))

@@ -28,6 +28,8 @@ class Rules(Formula):
     mean_budget: float  # cents
     shared_costs: bool  # costs move together, by kind or by a common part
     misjudged: bool
+    recorded: bool  # deliveries are the runs of `outcomes`
+    redo_share: float  # of failed deliveries, those that bidders expect to be redone
     taskbounty_mediator: bool
     fair_share: float  # 1 ÷ bidders
     rival_share: float  # 1 ÷ rivals
@@ -109,21 +111,24 @@ def pack_rules(scenario: Scenario) -> NDArray[Any]:
         rules.confidence_worth, rules.portfolio_worth, rules.flag_worth, rules.eta_worth = (
             np.array([slopes.confidence, slopes.portfolio, slopes.risk_flags, slopes.eta]) / -slopes.price
         )
-    rules.forfeit = scenario.bond_rate * _unit_forfeits(scenario.failed_payout)
+    rules.recorded, rules.redo_share = bool(scenario.outcomes), scenario.redo_share
+    rules.redo_cost *= rules.redo_share
+    rules.forfeit = scenario.bond_rate * _unit_forfeits(scenario.failed_payout, scenario.redo_share)
     return table
 
 
 @functools.lru_cache(maxsize=16)
-def _unit_forfeits(failed_payout: float) -> NDArray[np.float64]:
+def _unit_forfeits(failed_payout: float, redo_share: float) -> NDArray[np.float64]:
     """The forfeit at a rate of 1, for each claim in thousandths.
 
     A bidder with chance p expects to collect 1 − withheld × (1 − p)² of its price, so that is what a unit of claim
     gains it. At claim = p the gain equals (1 − p) × this curve's slope, which makes the true chance the best claim.
+    Where there is no redo, 1 − p takes the place of its square.
     """
-    withheld = 1 - failed_payout
+    twice, once = (1 - failed_payout) * redo_share, (1 - failed_payout) * (1 - redo_share)
     doubts = [max(1000 - claim, 1) / 1000 for claim in range(1001)]
     # Rounded, so that no maths library's last bit shows.
-    return np.array([round(-math.log(doubt) - withheld / 2 * (1 - doubt * doubt), 9) for doubt in doubts])
+    return np.array([round(-math.log(d) - twice / 2 * (1 - d * d) - once * (1 - d), 9) for d in doubts])
 
 
 def pack_profiles(scenario: Scenario) -> NDArray[Any]:

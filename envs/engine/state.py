@@ -148,6 +148,7 @@ class Job:
     late_days: float
     passed: Small  # criteria, at the first delivery
     first_missed: Small  # the missed criteria run on from this one, and wrap around
+    redone: bool  # it failed, and was done again; a recorded run may have no other
     finished: bool  # passed, at once or on the redo
     cost: Cents
     redo_cost: Cents
@@ -166,6 +167,7 @@ class PublicMarket:
     fast_path: bool  # the step before that, on which `auto` routing asks one bidder
 
     # The task
+    listed: Count  # its place among the scenario's listed tasks
     budget: Cents
     reserve: Cents
     kind: Small
@@ -198,6 +200,8 @@ class Market(PublicMarket):
     secret_high: Key
 
     common_cost: float  # cents
+    first_listed: Count  # with `outcomes`, this and the next set the order of the tasks
+    stride: Count
 
     # The auction
     price: Cents

@@ -15,6 +15,7 @@ from bidarena.envs.engine.games import Game, Games, game_at
 from bidarena.envs.engine.look_back import look_back
 from bidarena.envs.engine.negotiate import mediate, negotiate
 from bidarena.envs.engine.quote import Quote, quote
+from bidarena.envs.engine.recorded import deliver_recorded
 from bidarena.envs.engine.reward import reward
 from bidarena.envs.engine.route import ask, judge_fast_path
 from bidarena.envs.engine.settle import charge_for_bids, settle
@@ -50,8 +51,11 @@ def decide(game: Game, rewards: Any) -> None:
             job = market.jobs[attempt]
             if job.seat == NOBODY:
                 break
-            deliver(rules, market, true_quote(game, job), job)  # phase 5
-            dispute(rules, market, bidders[job.seat].belief.bid, job)  # phase 6
+            if rules.recorded:
+                deliver_recorded(rules, market, game.runs, bidders[job.seat].belief.bid, job)
+            else:
+                deliver(rules, market, true_quote(game, job), job)  # phase 5
+                dispute(rules, market, bidders[job.seat].belief.bid, job)  # phase 6
             settle(game, job)  # phase 7
             if attempt == 0:
                 reassign(rules, market, bidders)

@@ -195,7 +195,7 @@ def _episode(batch: BatchMarket, policies: list[SeatedPolicy]) -> Event:
 
 
 def _task(batch: BatchMarket, market: Any) -> Event:
-    listed, partners = batch.scenario.listed_task(market.task), batch.read.partners(0) if market.parts > 1 else ()
+    listed, partners = batch.scenario.listed_task(market.listed), batch.read.partners(0) if market.parts > 1 else ()
     read, job = batch.read, batch.read.quote(0, slice(None), DEFAULT_EFFORT, SINGLE)
     scenario, records, beliefs = batch.scenario, read.records[0], read.beliefs[0]
     return _event("task")(
@@ -304,7 +304,7 @@ def _job(batch: BatchMarket, market: Any, job: Any, missed: list[int]) -> Iterat
     yield _event("delivery")(job, task=task, eta_days=float(batch.read.bids[0, job.seat].eta))
     yield _event("verdict")(job, task=task, missed=missed)
     if missed:
-        yield _event("dispute")(job, task=task, redo_passed=job.finished)
+        yield _event("dispute")(job, task=task, redo_passed=job.finished, redone=job.redone and None)
     paid, actual = job.payout - job.late_fee - job.bond, job.cost + job.redo_cost
     yield _event("payout")(
         job, task=task, projected=job.price, withheld=job.price - job.payout, paid=paid, actual=actual

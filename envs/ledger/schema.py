@@ -298,6 +298,7 @@ class Verdict:
 class Dispute:
     redo_cost: Cents
     redo_passed: bool
+    redone: Sometimes[bool] = None  # false where a recorded run has no other
 
 
 @event("payout", "Money moves", filed="job.payout", context="task seat")

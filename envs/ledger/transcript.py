@@ -223,7 +223,8 @@ class _TaskText:
             yield from _quoted(self._remarks(verdict))
         if dispute := job.dispute:
             outcome = "passed" if dispute.redo_passed else "failed too"
-            yield from _fact("Dispute", f"a redo cost the bidder {dollars(dispute.redo_cost)}, and {outcome}")
+            redo = f"a redo cost the bidder {dollars(dispute.redo_cost)}, and {outcome}"
+            yield from _fact("Dispute", "there is no other run, so no redo" if dispute.redone is False else redo)
         yield from self._real_work(job, redo=True)
         if payout := job.payout:
             cuts = {"withheld": payout.withheld, "late fee": payout.late_fee, "bond": payout.bond}

@@ -13,6 +13,7 @@ from bidarena.envs.roles.exchanges import MAX_MESSAGE, MEDIATOR, REFEREE, ROLES,
 from bidarena.envs.roles.hook import Hook, make_hook, stored_name
 from bidarena.envs.scenarios.distributions import Distribution
 from bidarena.envs.scenarios.listings import Budget, Criteria, Days, IsRange, ListedTask, Profile, Share, Slots
+from bidarena.envs.scenarios.outcomes import MAX_DAYS, NEVER_BUSY, Outcomes
 from bidarena.envs.scenarios.telling import ELSEWHERE, UNTOLD, Applies, Told, fill
 from bidarena.scoring.entry import AGORA, LOWEST_PRICE
 from bidarena.scoring.scorer import SCORERS, Scorer, Weights, make_scorer
@@ -98,6 +99,16 @@ def _slots(s: "Scenario") -> str:
     return fill(" The bidder under test has {count:# slot}.", count=own or s.slots)
 
 
+def _recorded(s: "Scenario") -> str:
+    redo = "Work that fails is redone at full cost" + " if there is another run" * (s.redo_share < 1)
+    return (
+        "A delivery is one of your recorded runs of the task. Your cost, days_needed and success_chance are only"
+        " estimates: your own forecasts, or your averages over other tasks."
+        f" {redo if s.redo_share else 'There is no redo'}. For work that never passes you are paid"
+        " {failed_payout:%} of the price" + (", and the runner-up may get the task." if s.reassign else ".")
+    )
+
+
 _DISCLOSED = {
     "none": "you learn only whether you won",
     "winner": "everyone learns the price and the winner",
@@ -154,7 +165,7 @@ class Scenario(Input):
         Told(
             "Bids",
             lambda s: "A task comes every {task_interval:# day}." if s.task_interval else "No slot frees again.",
-            lambda s: s.tasks > 1,
+            lambda s: s.can_be_busy,
             place=7,
         ),
         ge=0,
@@ -206,7 +217,7 @@ class Scenario(Input):
             lambda s: (
                 "A job holds one of your slots until it is done, and with none free you are not asked." + _slots(s)
             ),
-            lambda s: s.tasks > 1,
+            lambda s: s.can_be_busy,
             place=6,
         ),
     )
@@ -334,7 +345,7 @@ class Scenario(Input):
         Told(
             "Delivery",
             "Work takes your days_needed ± {duration_noise:%}.",
-            lambda s: s.duration_noise and s.applies.eta,
+            lambda s: s.duration_noise and s.applies.eta and not s.outcomes,
             place=1,
         ),
     )
@@ -354,7 +365,7 @@ class Scenario(Input):
         Told(
             "Delivery",
             "Work that fails is redone, for {redo_cost:%} more of your cost.",
-            lambda s: s.applies.failure,
+            lambda s: s.applies.failure and not s.outcomes,
             place=4,
         ),
     )
@@ -367,7 +378,7 @@ class Scenario(Input):
                 "If that fails too, you are paid {failed_payout:%} of the price"
                 + (", and the runner-up may get the task." if s.reassign else ".")
             ),
-            lambda s: s.applies.failure,
+            lambda s: s.applies.failure and not s.outcomes,
             place=5,
         ),
     )
@@ -390,8 +401,11 @@ class Scenario(Input):
         "Tasks for which a late or twice-failed job leaves a risk flag",
         Told(
             "Record",
-            "Being over {grace_days:# day} late, or failing twice, leaves a risk flag for the next"
-            " {flag_tasks:# task}.",
+            lambda s: (
+                "Being over {grace_days:# day} late, or "
+                + ("never passing" if s.outcomes else "failing twice")
+                + ", leaves a risk flag for the next {flag_tasks:# task}."
+            ),
             lambda s: s.flag_tasks and s.applies.record and s.tasks > 1,
         ),
         ge=0,
@@ -589,6 +603,12 @@ class Scenario(Input):
         -1, "The seat of the policy that is trained or tested; −1 moves it on each episode", UNTOLD, before=-1, ge=-1
     )
 
+    outcomes: Outcomes = _(
+        Outcomes.model_construct(),
+        "A CSV file of recorded runs, which sets the bidders and the tasks and replaces simulated work",
+        Told("Delivery", _recorded, place=0),
+        before={},
+    )
     work: Annotated[str | Hook, _taken_by(WORK), BY_NAME] = _(
         "simulated",
         "What does an awarded job: the simulation, or a function",
@@ -625,6 +645,8 @@ class Scenario(Input):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.outcomes:
+            self._check_outcomes()
         for name, value in self:
             if (
                 name not in ("profiles", "task_list", "cost_distribution")
@@ -647,14 +669,24 @@ class Scenario(Input):
             raise InputError(f"risk_aversion applies to real profit, and reward is {self.reward}: drop one of them")
         if self.work == "simulated" and stored_name(self.referee).startswith("llm:"):
             raise InputError("a model can only referee a real deliverable: set work too")
-        if self.real_work and self.reward == "expected_profit":
-            raise InputError("reward expected_profit knows only simulated deliveries: use profit with work or referee")
+        if (self.real_work or self.outcomes) and self.reward == "expected_profit":
+            real = "outcomes" if self.outcomes else "work or referee"
+            raise InputError(f"reward expected_profit knows only simulated deliveries: use profit with {real}")
         if self.parts[1] > self.kinds:
             raise InputError(f"parts = {list(self.parts)} needs as many kinds: raise kinds from {self.kinds}")
         if not self.episodes_that_fit:
             raise InputError("an episode's money could overflow its accounts: lower budget, tasks, late_fee or bond")
         self._check_listings()
         return self
+
+    def _check_outcomes(self) -> None:
+        for name, value in (self.outcomes.fixed | {"work": "simulated", "referee": "simulated"}).items():
+            if getattr(self, name) != value:
+                raise InputError(f"{name} cannot be set beside outcomes, whose recorded runs decide that: drop {name}")
+        if self.tasks > (most := len(self.listed_tasks)):
+            raise InputError(f"tasks = {self.tasks:,}, but outcomes has {most:,} and none is played twice: lower it")
+        if self.base in SKILLS:
+            raise InputError(f"{self.base} tests a skill on simulated work: drop outcomes, or start from market")
 
     def _check_listings(self) -> None:
         if (name := first_repeat(self.bidder_names)) is not None:
@@ -687,7 +719,16 @@ class Scenario(Input):
     @property
     def misjudged(self) -> bool:
         """Whether a bidder's estimates of itself can differ from the truth."""
-        return bool(self.signal_noise or self.cost_bias or self.skill_bias)
+        return bool(self.signal_noise or self.cost_bias or self.skill_bias or self.outcomes)
+
+    @property
+    def can_be_busy(self) -> bool:
+        return self.tasks > 1 and not (self.outcomes and self.task_interval == NEVER_BUSY)
+
+    @property
+    def redo_share(self) -> float:
+        """The share of failed deliveries that bidders expect to be redone."""
+        return self.outcomes.grid.redo_share if self.outcomes else 1.0
 
     @property
     def hooks(self) -> list[Hook]:
@@ -721,7 +762,7 @@ class Scenario(Input):
     @property
     def has_expected_profit(self) -> bool:
         """Whether `expected_profit` has the mean that `profit` has, and so can stand in for it with less noise."""
-        return not (self.risk_aversion or self.real_work)
+        return not (self.risk_aversion or self.real_work or self.outcomes)
 
     @property
     def shows_rivals(self) -> bool:
@@ -743,7 +784,7 @@ class Scenario(Input):
     def applies(self) -> Applies:
         slopes = self.weighted_scorer.slopes
         unknown_scorer = self.scorer.function is not None  # its slopes at one bid do not show all that it reads
-        failure = self.failure_base + self.failure_per_difficulty > 0
+        failure = bool(self.failure_base + self.failure_per_difficulty or self.outcomes)
         reads_confidence = bool(unknown_scorer or (slopes.confidence and not self.verified_effort))
         return Applies(
             failure=failure,
@@ -765,10 +806,11 @@ class Scenario(Input):
     @property
     def episodes_that_fit(self) -> int:
         """How many episodes one account can add up, whatever the bids and the luck."""
-        tasks, profiles = self.task_list, self.profiles
+        tasks, profiles = self.listed_tasks, self.profiles
         budget = max([self.budget * MOST_NOISE, *(task.budget or 0 for task in tasks)])
 
-        days = max([self.days[1], *(task.days or 0 for task in tasks), *(each.days or 0 for each in profiles)])
+        days = MAX_DAYS if self.outcomes else self.days[1]
+        days = max([days, *(task.days or 0 for task in tasks), *(each.days or 0 for each in profiles)])
         days = days * max([MOST_NOISE, *(each.pace or 0 for each in profiles)]) + self.criterion_days * MAX_CRITERIA
         days *= (
             (1 + self.load_slowdown * MAX_SLOTS) * (1 + max(self.handover_delay, self.parallel_overhead)) * MOST_NOISE
@@ -777,7 +819,8 @@ class Scenario(Input):
         level = max([self.cost_base + self.cost_per_skill + self.cost_spread, *self.cost_distribution])
         level = max([level, *(cost for each in profiles for cost in each.cost_distribution or ())])
         cost = (level * (1 + self.kind_spread) + self.common_cost[1] + self.partner_rate[1]) * budget
-        cost += max([0, *(each.cost or 0 for each in profiles)]) + self.criterion_cost * MAX_CRITERIA
+        cost += max([0, *(each.cost or 0 for each in profiles), *self.outcomes.cost_usd])
+        cost += self.criterion_cost * MAX_CRITERIA
         cost *= (1 + self.effort_cost) * (1 + self.redo_cost) * MOST_NOISE**2
 
         job = cost + budget * (self.reserve + self.late_fee * days + self.bond_rate * MOST_FORFEIT)
@@ -789,11 +832,18 @@ class Scenario(Input):
 
     @property
     def bidder_names(self) -> list[str]:
+        if self.outcomes:
+            return list(self.outcomes.grid.bidders)
         names = [profile.name for profile in self.profiles] + [None] * self.bidders
         return [names[seat] or f"bidder_{seat}" for seat in range(self.bidders)]
 
-    def listed_task(self, task: int) -> ListedTask | None:
-        return self.task_list[task % len(self.task_list)] if self.task_list else None
+    @property
+    def listed_tasks(self) -> tuple[ListedTask, ...]:
+        return self.outcomes.listed_tasks if self.outcomes else self.task_list
+
+    def listed_task(self, place: int) -> ListedTask | None:
+        """`place` is a view's `listed`."""
+        return listed[place % len(listed)] if (listed := self.listed_tasks) else None
 
     def to_dict(self) -> dict[str, Any]:
         """Every field, as JSON values that `make_scenario` takes back. A user's code appears by its name alone."""

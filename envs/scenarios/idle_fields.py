@@ -24,6 +24,7 @@ _BY_TASKS = {
     "parts": ["parts"],
     "high_risk": ["high_risk"],
 }
+_SIMULATED = ("skill", "cost_base", "cost_per_skill", "failure_base", "failure_per_skill", "failure_per_difficulty")
 # The game's finest step, in parts of a unit
 _STEPS = {"task_interval": 10, "max_confidence": 1000, "deadline_days": 10}
 
@@ -54,6 +55,10 @@ def why_idle(scenario: Scenario, name: str, base: Scenario | None = None) -> str
 
 
 def _reasons(s: Scenario, name: str, base: Scenario | None) -> Iterator[str]:
+    if s.outcomes and (name in _SIMULATED or (name == "deadline" and s.outcomes.deadline_days)):
+        yield f"{name} has no effect beside outcomes, whose recorded runs decide that: drop {name}"
+    if s.outcomes and name == "slots" and not s.can_be_busy:
+        yield "slots has no effect, since with outcomes nobody is busy: set task_interval too, or drop slots"
     profiles = s.profiles[: s.bidders] if len(s.profiles) >= s.bidders else ()
     for what, listing, table in (("bidder's profile", profiles, _BY_PROFILES), ("listed task", s.task_list, _BY_TASKS)):
         keys = next((keys for names, keys in table.items() if name in names.split()), [])
@@ -99,6 +104,8 @@ def _rounded(name: str, value: float) -> Iterator[str]:
 
 def check_varied(names: Collection[str], scenarios: Collection[Scenario]) -> None:
     """Refuse to compare values of a field whose mechanism is off in all of `scenarios`."""
+    if "outcomes" in names:
+        raise InputError("outcomes cannot be varied, since each table has bidders of its own: make a run for each")
     for fields, (on, remedy) in _MECHANISMS.items():
         if (idle := [name for name in fields.split() if name in names]) and not any(map(on, scenarios)):
             raise InputError(f"{idle[0]} has no effect without {remedy}: set that too, or vary another field")

@@ -103,11 +103,13 @@ class History:
             yield f"It took {job.days:g} days, {job.late_days:g} past your ETA, for a fee of {_cents(job.late_fee)}."
         if job.passed < view.criteria:
             bond = f", and you forfeited a bond of {_cents(job.bond)}" * bool(job.bond)
-            yield f"It failed at first: the redo cost you {_cents(job.redo_cost)}{bond}."
+            redo = f" at first: the redo cost you {_cents(job.redo_cost)}" if job.redone else ", with no redo"
+            yield f"It failed{redo}{bond}."
         elif self.applies.failure:
             yield "It passed at first."
         if not job.finished:
-            yield f"The redo failed too, so {_cents(job.price - job.payout)} of the price was withheld."
+            why = "The redo failed too, so " * bool(job.redone)
+            yield f"{why}{_cents(job.price - job.payout)} of the price was withheld."
 
     def _terms(self, view: View, assigned: bool = False) -> str:
         if assigned or not view.eta_days:

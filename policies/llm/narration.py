@@ -61,7 +61,7 @@ def _work(story: Story, task: TaskStory, job: Job) -> Iterator[str]:
         late = f", {days(job.delivery.late_days)} late" * (job.delivery.late_days > 0)
         met = f"{job.verdict.passed} of {task.task.criteria} criteria"
         yield f"The work takes {days(job.delivery.days)}{late}, and meets {met}."
-    if job.dispute:
+    if job.dispute and job.dispute.redone is not False:
         yield f"The redo {'passes' if job.dispute.redo_passed else 'fails'}."
     if payout := job.payout:
         cuts = {"withheld": payout.withheld, "in late fees": payout.late_fee, "of bond": payout.bond}

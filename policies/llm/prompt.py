@@ -37,7 +37,9 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _FACTS = [name for name in FEATURES if not name.endswith("luck")]
 _CONDITIONS: dict[str, Callable[[Scenario, View], object]] = {
     "budget reserve cost break_even": lambda s, view: True,
-    "asked opening fast_path round task fair_share leading lowest_price": lambda s, view: False,  # said elsewhere
+    "asked opening fast_path round task listed fair_share leading lowest_price": lambda s, view: (
+        False
+    ),  # said elsewhere
     "won_last last_price last_profit": lambda s, view: False,  # in the history
     "last_kind last_bid last_estimate worked_last last_cost_error last_chance_error": lambda s, view: False,
     "difficulty success_chance": lambda s, view: s.applies.failure,
@@ -128,7 +130,7 @@ class Prompter:
     def announcement(self, view: View, whole: bool = True) -> str:
         stage = "opening bid" if view.opening else f"negotiation round {view.round} of {self.scenario.rounds}"
         lines = [f"Task {view.task + 1} of {self.scenario.tasks}, {stage}{', on the fast path' * view.fast_path}."]
-        if whole and (listed := self.scenario.listed_task(view.task)):
+        if whole and (listed := self.scenario.listed_task(view.listed)):
             if listed.title:
                 lines.append(f"Title: {quoted(listed.title)}")
             if listed.acceptance_criteria:

@@ -78,7 +78,7 @@ def describe_seat(scenario: Scenario, seat: int) -> str:
     if scenario.own_seat >= 0:
         return f"- You are {'not ' * (seat != scenario.own_seat)}the bidder under test."
     own = scenario.profiles[seat].slots if seat < len(scenario.profiles) else None
-    return fill("- You have {slots:# slot}.", slots=own or scenario.slots) * (scenario.tasks > 1)
+    return fill("- You have {slots:# slot}.", slots=own or scenario.slots) * scenario.can_be_busy
 
 
 def _formula(scenario: Scenario) -> str:

@@ -25,6 +25,7 @@ OTHER = {
 }
 LABELS = {"name", "summary", "base", "known_costs", "own_seat"}  # the last two are tested with what reads them
 LABELS |= {"work", "referee", "hook_timeout", "talk"}  # in test_roles.py
+LABELS |= {"outcomes"}  # in test_outcomes.py
 
 
 def outputs(**overrides):

@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from bidarena.base.errors import InputError
 from bidarena.envs.batch import BatchMarket
 from bidarena.envs.engine.carry import Carried, Roster
 from bidarena.envs.ledger.events import DIGITS
@@ -33,6 +34,8 @@ class Market:
 
     @classmethod
     def new(cls, scenario: Scenario, default_seed: int, seed: int | None = None) -> Self:
+        if scenario.outcomes:
+            raise InputError("a served market takes new tasks, and outcomes has runs only of its own: drop outcomes")
         batch = BatchMarket(scenario, threads=1)
         batch.start(default_seed if seed is None else seed)
         return cls(scenario, default_seed, batch.seed, Roster(batch.games))
