@@ -241,3 +241,24 @@ class ComparedTraining(TrainingResult, EvaluationResult):
     """What the `train` command gives."""
 
     against_keen: NotRequired[EvaluationResult]
+
+
+class RouteLine(TypedDict):
+    """Money is dollars a task."""
+
+    name: str
+    finished: Interval
+    cost: Interval
+    paid: Interval
+    surplus: Interval
+    net_value: Interval
+    short_of_oracle: Interval
+    auction_lead: Difference | None  # only over the routes that it is tested against
+
+
+class RoutesResult(Summary):
+    tasks: int
+    routes: list[RouteLine]
+    best_rival: str
+    auction_lead: Difference
+    bidders: list[RouteLine]  # each one, had it been given every task

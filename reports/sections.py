@@ -22,6 +22,11 @@ def summarise(result: Summary, title: str, said: list[str], parts: list[Section]
     ]
     if result["manifest"]["version"] == 1:
         notes.append("An earlier release made this result. Its intervals are too narrow if the sample is small.")
+    if tasks := len(set(result["manifest"]["scenario"].get("outcomes", {}).get("task", ()))):
+        said = [
+            *said,
+            f"Intervals and verdicts hold only for the {tasks:,} recorded tasks, and say nothing of new ones.",
+        ]
     method = f"Episodes: {result['episodes']:,} each, from seed {result['seed']}. {UNITS}"
     return Report(title, said[0], method, parts, notes, said[1:])
 

@@ -38,7 +38,7 @@ def test_links_lead_somewhere_and_generated_tables_are_current(page):
 
 
 def test_readme_lists_every_page():
-    assert {f"docs/{page.name}" for page in PAGES[1:]} == set(re.findall(r"docs/\w+\.md", PAGES[0].read_text()))
+    assert {f"docs/{page.name}" for page in PAGES[1:]} == set(re.findall(r"docs/[\w-]+\.md", PAGES[0].read_text()))
 
 
 def test_action_table_has_the_terms_in_order():

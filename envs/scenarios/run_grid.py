@@ -64,26 +64,27 @@ class RunGrid:
         sums, counts = (np.bincount(self.pair, each, self.runs.size) for each in _given(values))
         return np.divide(sums, counts, out=np.full(len(sums), np.nan), where=counts > 0).reshape(self.shape)
 
-    def held_out(self, values: Grid, by_kind: bool = True) -> Grid:
+    def held_out(self, values: Grid, by_kind: bool = True, weights: Any = 1.0) -> Grid:
         """For each task, each bidder's average over the other half of the tasks, or everyone's if it has none there.
 
         An average over all other tasks would give the outcome away, by being lower whenever this task passed. Each
         further part into which the tasks were cut would give away one more sum of outcomes, so there are only two.
+        `weights` is a column, by which a resampling counts each task more or less.
         """
-        means = np.empty(self.shape)
+        means, parts = np.empty(self.shape), [weights * each for each in _given(values)]
         for half in range(2):
             own, others = self._half == half, self._half != half
-            sums, counts = (_sum_by(self.kind[others], each, len(self.kinds)) for each in _given(values[others]))
+            sums, counts = (_sum_by(self.kind[others], each[others], len(self.kinds)) for each in parts)
             total, count = sums.sum(0), counts.sum(0)
-            overall = np.where(count > 0, total / np.maximum(count, 1), total.sum() / count.sum())
+            overall = np.divide(total, count, out=np.full(len(total), total.sum() / count.sum()), where=count > 0)
             of_kind = (sums + KIND_PRIOR * overall) / (counts + KIND_PRIOR)
             means[own] = of_kind[self.kind[own]] if by_kind else overall
         return np.where(self.runs > 0, means, np.nan)
 
-    def held_out_money(self, dollars: Grid, by_kind: bool = True) -> Grid:
+    def held_out_money(self, dollars: Grid, by_kind: bool = True, weights: Any = 1.0) -> Grid:
         """The same, as a share of each task's budget."""
         budgets = np.array(self.budgets or [1.0])[:, None]
-        return budgets * self.held_out(dollars / budgets, by_kind)
+        return budgets * self.held_out(dollars / budgets, by_kind, weights)
 
     def _by_task(self, name: str, blank: Any = None) -> list[Any]:
         """A column that describes the task, and so need be filled in only one of its rows. Empty without the column."""

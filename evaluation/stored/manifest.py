@@ -41,7 +41,7 @@ class Source(Input):
 class Manifest(Input):
     format: str = FORMAT
     version: int = FORMAT_VERSION
-    kind: Literal["evaluation", "tournament", "suite", "sweep", "skills"]
+    kind: Literal["evaluation", "tournament", "suite", "sweep", "skills", "routes"]
     suite: int | None = None  # its version, from the second on
     versions: dict[str, str]
     episodes: int

@@ -15,6 +15,7 @@ from bidarena.envs.roles.exchanges import ROLES, Role
 from bidarena.envs.roles.hook import Hook, make_hook
 from bidarena.envs.scenario import Scenario, stored_scenario
 from bidarena.evaluation.evaluate import evaluate
+from bidarena.evaluation.routes import routes
 from bidarena.evaluation.running.run_policies import renamed
 from bidarena.evaluation.skills import skills
 from bidarena.evaluation.stored.hook_record import HookRecord
@@ -133,6 +134,9 @@ def _play_again(
                 raise InputError(f"the manifest seats {name!r:.80}, but does not list it among its policies")
         return [by_name[name] for name in names]
 
+    if manifest.kind == "routes":  # it stores no rows
+        (policy, *_), progress = named(manifest.entrants or [""]), options.get("progress")
+        return routes(None, scenario, policy, manifest.episodes, manifest.seed, progress=progress)
     groups = {name: named(members) for name, members in manifest.groups.items()}
     request = {"policies": named(manifest.entrants), "groups": groups, "episodes": manifest.episodes, **options}
     if manifest.kind == "suite":

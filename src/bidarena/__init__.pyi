@@ -18,6 +18,7 @@ from bidarena.envs.view import Bid as Bid
 from bidarena.envs.view import NoBid as NoBid
 from bidarena.envs.view import View as View
 from bidarena.evaluation.evaluate import evaluate as evaluate
+from bidarena.evaluation.routes import routes as routes
 from bidarena.evaluation.skills import skills as skills
 from bidarena.evaluation.suite import suite as suite
 from bidarena.evaluation.sweep import sweep as sweep
