@@ -21,9 +21,7 @@ WORLDS = {"The example's agents": (EXAMPLE["AGENTS"], True), "Six agents alike, 
 def coverage(intervals):
     """Of `intervals` by table and route: the least of any one route, and the share of tables in which all hold."""
     means, low, high = (
-        np.array([[each[end] for each in row] for row in intervals], float)
-        for end in intervals[0][0]
-        if end != "verdict"
+        np.array([[each[end] for each in row] for row in intervals], float) for end in ("mean", "low", "high")
     )
     holds = ~((low > means.mean(0)) | (high < means.mean(0)))
     return holds.mean(0).min(), holds.all(1).mean()
