@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bidarena.base.compiled import rule
+from bidarena.base.compiled import rare_rule, rule
 from bidarena.envs.engine import draws
 from bidarena.envs.engine.draws import (
     CLIENT,
@@ -38,6 +38,7 @@ from bidarena.envs.engine.teams import offer_partners, part_kind
 from bidarena.scoring.formulas import clamp
 
 NO_REPUTATION = -4.0  # budgets: stands for the best rival's when no rival is free
+LEAST_BIAS = 0.01  # of a cost that is divided by it
 
 
 @rule
@@ -60,6 +61,8 @@ def announce(game: Game) -> None:
         else:
             estimate(rules, market, bidders[seat], seat)
         inform(rules, market, bidders[seat])
+    if market.former_key:
+        keep_estimates(game)
     choose_route(rules, market, bidders)
 
 
@@ -189,13 +192,65 @@ def inform(rules: Rules, market: Market, bidder: Bidder) -> None:
 @rule
 def misjudge(rules: Rules, market: Market, ability: Ability, seat: int) -> None:
     """A noisy signal stands in for the common cost, and lasting biases shift the rest."""
-    kind = int(market.kind)
     own = max(ability.cost - market.common_cost, 0.0)
-    own *= around_one(rules.cost_bias, episode_draw(market, seat, draws.COST_BIAS + kind))
-    error = rules.signal_noise * (2 * task_draw(market, seat, draws.SIGNAL) - 1) * market.budget
-    ability.cost = max(own + market.common_cost + error, 0.0)
+    ability.cost = max(
+        own * cost_bias(rules, market, seat) + market.common_cost + signal_error(rules, market, seat), 0.0
+    )
     if rules.skill_bias:
-        bias = rules.skill_bias * (2 * episode_draw(market, seat, draws.SKILL_BIAS + kind) - 1)
-        ability.skill, before = clamp(ability.skill + bias, 0.0, 1.0), ability.failure
-        ability.failure = failure_chance(rules, ability.skill, market.difficulty)
-        ability.lead_failure = clamp(ability.lead_failure + (ability.failure - before), 0.0, MAX_FAILURE)
+        shift_skill(rules, market, ability, skill_bias(rules, market, seat))
+
+
+@rule
+def cost_bias(rules: Rules, market: Market, seat: int) -> float:
+    return around_one(rules.cost_bias, episode_draw(market, seat, draws.COST_BIAS + int(market.kind)))
+
+
+@rule
+def skill_bias(rules: Rules, market: Market, seat: int) -> float:
+    return rules.skill_bias * (2 * episode_draw(market, seat, draws.SKILL_BIAS + int(market.kind)) - 1)
+
+
+@rule
+def signal_error(rules: Rules, market: Market, seat: int) -> float:
+    return rules.signal_noise * (2 * task_draw(market, seat, draws.SIGNAL) - 1) * market.budget
+
+
+@rule
+def shift_skill(rules: Rules, market: Market, ability: Ability, shift: float) -> None:
+    ability.skill, before = clamp(ability.skill + shift, 0.0, 1.0), ability.failure
+    ability.failure = failure_chance(rules, ability.skill, market.difficulty)
+    ability.lead_failure = clamp(ability.lead_failure + (ability.failure - before), 0.0, MAX_FAILURE)
+
+
+# Where `redraw` has given a market new draws, one bidder's estimates of itself go on as they would have.
+
+
+@rare_rule
+def keep_estimates(game: Game) -> None:
+    rules, market, seat = game.rules, game.market, int(game.market.kept_seat)
+    estimate_as_before(game)
+    infer_truth(rules, market, game.bidders[seat], seat)
+    inform(rules, market, game.bidders[seat])
+
+
+@rare_rule
+def estimate_as_before(game: Game) -> None:
+    """With the lasting draws of the former episode, and the new luck of this task."""
+    rules, market, seat = game.rules, game.market, int(game.market.kept_seat)
+    key, market.episode_key = market.episode_key, market.former_key
+    size_up(rules, game.profiles[seat], market, game.bidders[seat], seat)
+    estimate(rules, market, game.bidders[seat], seat)
+    market.episode_key = key
+
+
+@rare_rule
+def infer_truth(rules: Rules, market: Market, bidder: Bidder, seat: int) -> None:
+    """`misjudge` backwards, so that the truth depends on the belief and on new errors alone."""
+    true, believed = bidder.truth.ability, bidder.belief.ability
+    true.skill, true.cost = believed.skill, believed.cost
+    true.failure, true.lead_failure = believed.failure, believed.lead_failure
+    if rules.misjudged:
+        own = max(believed.cost - market.common_cost - signal_error(rules, market, seat), 0.0)
+        true.cost = own / max(cost_bias(rules, market, seat), LEAST_BIAS) + market.common_cost
+    if rules.skill_bias:
+        shift_skill(rules, market, true, -skill_bias(rules, market, seat))

@@ -5,7 +5,7 @@ from bidarena.envs.engine.draws import CLIENT, COST_LEVEL, PACE, SEAT_ORDER, SKI
 from bidarena.envs.engine.games import Game
 from bidarena.envs.engine.recorded import draw_order
 from bidarena.envs.engine.rules import PackedProfile, Rules
-from bidarena.envs.engine.state import NOBODY
+from bidarena.envs.engine.state import NOBODY, Market, Truth
 
 
 @rule
@@ -23,6 +23,13 @@ def cost_level(rules: Rules, profile: PackedProfile, skill: float, luck: float) 
 
 
 @rule
+def draw_traits(rules: Rules, profile: PackedProfile, market: Market, truth: Truth, seat: int) -> None:
+    truth.general_skill = given_or(profile.skill, between(rules.skill, episode_draw(market, seat, SKILL)))
+    truth.cost_level = cost_level(rules, profile, truth.general_skill, episode_draw(market, seat, COST_LEVEL))
+    truth.pace = given_or(profile.pace, around_one(rules.pace_spread, episode_draw(market, seat, PACE)))
+
+
+@rule
 def enrol(game: Game) -> None:
     """The records are all zeros but for the market's keys."""
     rules, market = game.rules, game.market
@@ -31,10 +38,8 @@ def enrol(game: Game) -> None:
         draw_order(market, len(game.listed_tasks))
     market.next_turn = int(len(game.bidders) * episode_draw(market, CLIENT, SEAT_ORDER))
     for seat in range(len(game.bidders)):
-        truth, record, profile = game.bidders[seat].truth, game.bidders[seat].record, game.profiles[seat]
-        truth.general_skill = given_or(profile.skill, between(rules.skill, episode_draw(market, seat, SKILL)))
-        truth.cost_level = cost_level(rules, profile, truth.general_skill, episode_draw(market, seat, COST_LEVEL))
-        truth.pace = given_or(profile.pace, around_one(rules.pace_spread, episode_draw(market, seat, PACE)))
+        record, profile = game.bidders[seat].record, game.profiles[seat]
+        draw_traits(rules, profile, market, game.bidders[seat].truth, seat)
         record.slots = profile.slots if profile.slots > 0 else rules.slots
         record.portfolio = given_or(profile.portfolio, rules.portfolio)
         record.track_record = rules.prior_record

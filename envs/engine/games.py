@@ -57,9 +57,17 @@ def new_games(scenario: Scenario, markets: int) -> Games:
     )
 
 
+def changing(games: Games) -> list[NDArray[np.uint8]]:
+    """The memory of all that play changes, with a row for each market."""
+    arrays = games.markets, games.bidders, games.accounts, games.busy_until, games.last_tasks
+    return [
+        np.frombuffer(records, np.uint8).reshape(len(records), records.nbytes // len(records)) for records in arrays
+    ]
+
+
 def clear(games: Games) -> None:
-    for records in (games.markets, games.bidders, games.accounts, games.busy_until, games.last_tasks):
-        np.frombuffer(records, np.uint8).fill(0)
+    for memory in changing(games):
+        memory.fill(0)
 
 
 @pasted_rule

@@ -65,10 +65,11 @@ def negotiate(game: Game, responses: Sequence[Terms]) -> None:
         bidder, given = game.bidders[seat], responses[seat]
         bid = bidder.belief.bid
         if bidder.belief.asked:
-            old_price, old_eta = bid.price, bid.eta
-            bid.price, bid.eta = (given.price, given.eta) if given.made else (old_price, old_eta)
+            old = bidder.belief.earlier
+            old.price, old.eta, old.rank, old.counteroffer = bid.price, bid.eta, bidder.rank, bidder.belief.counteroffer
+            bid.price, bid.eta = (given.price, given.eta) if given.made else (old.price, old.eta)
             if game.rules.taskbounty_mediator:
-                charge_for_concessions(game.profiles[seat], bidder, old_price, old_eta)
+                charge_for_concessions(game.profiles[seat], bidder, old.price, old.eta)
             update_break_even(game.rules, game.market, bidder.belief)
             enter(game, seat)
 

@@ -33,7 +33,7 @@ from bidarena.envs.engine.observe import (
     view_scale,
 )
 from bidarena.envs.engine.offers import Offer, accept
-from bidarena.envs.engine.state import MAX_BIDDERS, MAX_KINDS, TERMS, Terms
+from bidarena.envs.engine.state import MAX_BIDDERS, MAX_KINDS, TERMS, Market, Terms
 from bidarena.envs.engine.step import step
 
 USUAL, RIVALS_FROM, RIVAL_WIDTH = len(OBSERVED), len(OBSERVED) + len(HINDSIGHT), len(RIVAL_FEATURES)  # columns
@@ -54,8 +54,14 @@ def show_view(game: Game, seat: int, view: Known) -> None:
     else:
         view.last_kind, view.worked_last = 0, False
         view.last_bid = view.last_estimate = view.last_cost_error = view.last_chance_error = 0.0
-    view.episode_luck = bits(draw(market, market.episode_key, seat, POLICY))
-    view.luck = bits(draw(market, market.task_key, seat, POLICY_STEP + 1 + market.round - int(market.fast_path)))
+    key = market.former_key if market.former_key and seat == market.kept_seat else market.episode_key
+    view.episode_luck, view.luck = bits(draw(market, key, seat, POLICY)), step_luck(market, seat)
+
+
+@rule
+def step_luck(market: Market, seat: int) -> int:
+    luck = bits(draw(market, market.task_key, seat, POLICY_STEP + 1 + market.round - int(market.fast_path)))
+    return market.kept_luck if luck == market.replaced_luck else luck
 
 
 @rule

@@ -53,6 +53,15 @@ class Truth:
     ability: Ability
 
 
+class EarlierRound:
+    """Where a bidder stood before its latest answer in a round. Only `redraw` reads it."""
+
+    price: Cents
+    eta: float
+    rank: Small
+    counteroffer: Cents
+
+
 class Belief:
     """What a bidder knows or believes of itself, and what the market has told it alone."""
 
@@ -68,6 +77,7 @@ class Belief:
     rank: Small  # in a negotiation round
     counteroffer: Cents
     tenths_spared: Small  # of the day that a mediator usually asks for
+    earlier: EarlierRound
     last_profit: Cents  # from the last task
 
 
@@ -198,6 +208,13 @@ class Market(PublicMarket):
     task_key: Key
     secret_low: Key  # the halves of a secret seed's key; 0 under a public seed
     secret_high: Key
+
+    # What a market keeps when `redraw` gives it a new episode key; all 0 in any other
+    former_key: Key  # of the kept bidder's lasting estimates
+    partners_key: Key
+    kept_seat: Small
+    kept_luck: int  # its view's random number on that step, which stands in for the next field
+    replaced_luck: int
 
     common_cost: float  # cents
     first_listed: Count  # with `outcomes`, this and the next set the order of the tasks

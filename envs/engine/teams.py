@@ -1,7 +1,7 @@
 """Partners: one specialist for each kind of task, with a public skill, rate and slots. They never bid."""
 
 from bidarena.base.compiled import rare_rule, rule
-from bidarena.envs.engine.draws import CLIENT, PARTNER_RATE, PARTNER_SKILL, between, episode_draw
+from bidarena.envs.engine.draws import CLIENT, PARTNER_RATE, PARTNER_SKILL, between, draw, fraction
 from bidarena.envs.engine.games import Game
 from bidarena.envs.engine.quote import failure_chance
 from bidarena.envs.engine.rules import Rules
@@ -16,13 +16,18 @@ def part_kind(rules: Rules, market: Market, part: int) -> int:
 
 
 @rule
+def partner_draw(market: Market, purpose: int) -> float:
+    return fraction(draw(market, market.partners_key if market.partners_key else market.episode_key, CLIENT, purpose))
+
+
+@rule
 def partner_skill(rules: Rules, market: Market, kind: int) -> float:
-    return between(rules.partner_skill, episode_draw(market, CLIENT, PARTNER_SKILL + int(kind)))
+    return between(rules.partner_skill, partner_draw(market, PARTNER_SKILL + int(kind)))
 
 
 @rule
 def partner_rate(rules: Rules, market: Market, kind: int) -> float:
-    return between(rules.partner_rate, episode_draw(market, CLIENT, PARTNER_RATE + int(kind)))
+    return between(rules.partner_rate, partner_draw(market, PARTNER_RATE + int(kind)))
 
 
 @rule
