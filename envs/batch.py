@@ -20,13 +20,15 @@ from bidarena.envs.engine import step as engine
 from bidarena.envs.engine.actions import ACTIONS
 from bidarena.envs.engine.draws import STREAMS
 from bidarena.envs.engine.features import OBSERVED, RIVAL_VIEW, VIEW, observed_in
-from bidarena.envs.engine.games import clear, new_games
+from bidarena.envs.engine.games import changing, clear, new_games
 from bidarena.envs.engine.readout import Readout
+from bidarena.envs.engine.redraw import redraw_markets
 from bidarena.envs.engine.state import TERMS
 from bidarena.envs.roles.delivering import Deliveries
 from bidarena.envs.roles.mediating import Mediation
+from bidarena.envs.saved import Saved, check_redraw, copied_messages, count_copies
 from bidarena.envs.scenario import ScenarioLike, make_scenario
-from bidarena.envs.seeds import Seeds, Series
+from bidarena.envs.seeds import Seed, Seeds, Series
 
 MAX_SEATS = 2**24
 MAX_THREADS = 256
@@ -191,6 +193,48 @@ class BatchMarket:
         for watcher in self.watchers:
             watcher.moved_on(self)
         return rewards
+
+    def save(self) -> Saved:
+        self.check_started()
+        if self.interrupted:
+            self.check_running()
+        messages = self.mediation.from_bidders.copy(), self.mediation.to_bidders.copy()
+        return Saved(self.scenario, self.steps, self.episodes.copy(), [*map(np.copy, changing(self.games))], messages)
+
+    def restore(self, saved: Saved, *, redraw_for: int | None = None, seed: Seed | None = None) -> Observations:
+        """Go back to `saved`. If it holds fewer markets than this batch, each fills as many in a row.
+
+        With `redraw_for`, what the bidder in that seat cannot know is drawn again in each market, from `seed`.
+        """
+        copies = count_copies(saved, self.scenario, self.markets)
+        if self.watchers:
+            raise InputError("a ledger or a render follows one history: restore into an env that has neither")
+        memory = [np.repeat(stored, copies, axis=0) for stored in saved.memory]
+        if redraw_for is not None:
+            self._redraw(memory, check_redraw(saved, redraw_for), seed)
+        elif seed is not None:
+            raise InputError("a seed has no effect unless the hidden part is drawn again: ask for that, or drop it")
+        else:
+            self._load(memory)
+        self.steps, self.episodes, self.interrupted = saved.steps, np.repeat(saved.episodes, copies), False
+        self.mediation.from_bidders, self.mediation.to_bidders = (
+            copied_messages(each, self.bidders, copies, redraw_for) for each in saved.messages
+        )
+        return self.observe()
+
+    def _load(self, memory: list[NDArray[np.uint8]]) -> None:
+        for own, given in zip(changing(self.games), memory, strict=True):
+            own[:] = given
+
+    def _redraw(self, memory: list[NDArray[np.uint8]], seat: int, seed: Seed | None) -> None:
+        (series := Series(1, "redraw")).advance(seed, None)
+        before = [*map(np.copy, changing(self.games))]
+        self._load(memory)
+        self._run(redraw_markets, seat, series.keys[0, 0], found := np.zeros(self.markets, bool))
+        if not found.all():
+            self._load(before)
+            cause = f"no rivals were found that would give bidder_{seat} the rank and counteroffer that it has"
+            raise InputError(f"{cause}: restore without a redraw, or save at a task's first step")
 
     def preview(self, bids: BidTerms) -> "BatchMarket":
         """A copy that has taken `bids`, and has decided nothing. It gives their exact terms before the step."""

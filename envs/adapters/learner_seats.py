@@ -1,5 +1,6 @@
 """A learner's seats in a batch of markets, with policies in the other seats. Each library's env reshapes it."""
 
+import copy
 import hashlib
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +18,7 @@ from bidarena.envs.adapters.options import PLAIN, Options
 from bidarena.envs.batch import BatchMarket, Observations, Rewards, Seats, as_actions
 from bidarena.envs.engine.actions import ACTIONS
 from bidarena.envs.lineup import EMPTY, Lineup, Policy, check_fit, rotate_seats
+from bidarena.envs.saved import Saved
 from bidarena.envs.seeds import Seed, Seeds
 
 
@@ -57,9 +59,25 @@ class LearnerSeats:
         self.seats, self.lineup = self.arrange()
         while self._idle() and self.batch.steps + 1 < self.batch.episode_steps:  # only a step can end an episode
             self.lineup.step()
-        if self.options.infos:
-            self.infos = Infos(self.batch, self.seats).columns()
-        return self._observe()
+        return self._begin()
+
+    def save(self) -> Saved:
+        saved = self.batch.save()
+        lineup = _moved(self.lineup, self.batch.episodes, object(), saved.episodes)
+        return saved._replace(seated=(self.seats, lineup))
+
+    def restore(self, saved: Saved, redraw: bool, seed: Seed | None) -> Observations:
+        """For one market. After a redraw the opponents are other bidders, and so remember nothing."""
+        if not isinstance(saved, Saved) or saved.seated is None:
+            raise InputError(f"{type(saved).__name__} holds no seat: pass what save() of a Gymnasium env returned")
+        seats, lineup = saved.seated
+        self.batch.restore(saved, redraw_for=int(seats[0]) if redraw else None, seed=seed)
+        self.seats = seats
+        if redraw:
+            self.lineup = Lineup(self.batch, lineup.policies, lineup.seating)
+        else:
+            self.lineup = _moved(lineup, saved.episodes, self.batch, self.batch.episodes)
+        return self._begin()
 
     def step(self, actions: ArrayLike) -> tuple[Observations, Rewards]:
         self.batch.check_running()
@@ -73,6 +91,11 @@ class LearnerSeats:
         if infos:
             self.infos = infos.columns()
         return self._observe(), rewards.reshape(-1)[self.seats] * self.options.reward_scale
+
+    def _begin(self) -> Observations:
+        if self.options.infos:
+            self.infos = Infos(self.batch, self.seats).columns()
+        return self._observe()
 
     def _unscaled(self, actions: ArrayLike) -> NDArray[Any]:
         own = as_actions(actions, (self.count, len(ACTIONS)))
@@ -92,6 +115,12 @@ class LearnerSeats:
             observations -= self._centre
             observations *= self._scale
         return observations
+
+
+def _moved(lineup: Lineup, joined: NDArray[np.int64], batch: Any, episodes: NDArray[np.int64]) -> Lineup:
+    """A copy of the players with their memories, which have joined `episodes` of `batch` in place of their own."""
+    shared = {id(policy): policy for policy in lineup.policies}
+    return copy.deepcopy(lineup, {**shared, id(lineup.batch): batch, id(joined): episodes})
 
 
 def _first_turns(seed: Seed | list[Seed]) -> NDArray[np.int64]:

@@ -18,7 +18,9 @@ from bidarena.envs.adapters.rendering import RENDER_MODES, Renderer
 from bidarena.envs.batch import BatchMarket, Observations, Seats, as_actions
 from bidarena.envs.engine.actions import ACTIONS
 from bidarena.envs.lineup import Policy
+from bidarena.envs.saved import Saved
 from bidarena.envs.scenario import Scenario
+from bidarena.envs.seeds import Seed
 from bidarena.envs.view import Bid, NoBid, View, to_offer, to_views
 
 
@@ -46,6 +48,15 @@ class OneSeatMarket(FixedGame, gymnasium.Env[Any, Any]):
         observation = self.seated.reset(seed)[0]
         super().reset(seed=int(seed) if isinstance(seed, int | np.integer) else None)  # never a secret one
         return observation, self._info()
+
+    def save(self) -> Saved:
+        return self.seated.save()
+
+    def restore(
+        self, saved: Saved, *, redraw: bool = False, seed: Seed | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        """Go back to `saved`, and return what `reset` does. With `redraw`, what the seat cannot know is drawn again."""
+        return self.seated.restore(saved, redraw, seed)[0], self._info()
 
     def set_wrapper_attr(self, name: str, value: Any, **keywords: Any) -> Any:
         """What `set_attr` of Gymnasium's own vector envs calls."""

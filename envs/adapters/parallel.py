@@ -19,6 +19,7 @@ from bidarena.envs.adapters.options import Options
 from bidarena.envs.adapters.rendering import RENDER_MODES, Renderer
 from bidarena.envs.batch import BatchMarket, Observations, Seats, as_actions
 from bidarena.envs.engine.actions import ACTIONS
+from bidarena.envs.saved import Saved
 from bidarena.envs.scenario import Scenario
 from bidarena.envs.seeds import Seed
 from bidarena.envs.view import Bid, NoBid, View, to_offer, to_views
@@ -62,9 +63,17 @@ class ParallelMarket(FixedGame, ParallelEnv):
 
     def reset(self, seed: Seed | None = None, options: Any = None) -> tuple[dict[str, Observations], dict[str, Any]]:
         check_options(options)
-        observations = self.batch.reset(seed)[0]
-        self.agents = self.possible_agents.copy()
-        return dict(zip(self.agents, observations, strict=True)), self._by_agent(self._watch())
+        return self._begin(self.batch.reset(seed))
+
+    def save(self) -> Saved:
+        return self.batch.save()
+
+    def restore(
+        self, saved: Saved, *, redraw_for: str | None = None, seed: Seed | None = None
+    ) -> tuple[dict[str, Observations], dict[str, Any]]:
+        """Go back to `saved`, and return what `reset` does. What the agent `redraw_for` cannot know is drawn again."""
+        seat = None if redraw_for is None else int(self._seat(redraw_for)[0])
+        return self._begin(self.batch.restore(saved, redraw_for=seat, seed=seed))
 
     def step(self, actions: Mapping[str, ArrayLike]) -> tuple[dict[str, Any], ...]:
         agents, batch = self.possible_agents, self.batch
@@ -112,6 +121,10 @@ class ParallelMarket(FixedGame, ParallelEnv):
 
     def close(self) -> None:
         """Nothing is held open."""
+
+    def _begin(self, observations: Observations) -> tuple[dict[str, Observations], dict[str, Any]]:
+        self.agents = [] if self.batch.over else self.possible_agents.copy()
+        return dict(zip(self.possible_agents, observations[0], strict=True)), self._by_agent(self._watch())
 
     def _watch(self) -> Infos | None:
         return Infos(self.batch, np.arange(self.batch.bidders)) if self._with_infos else None
