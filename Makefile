@@ -1,8 +1,14 @@
-PYTHON ?= python3
 VENV ?= .venv
 # Installed first, so that pip keeps this build. For a smaller one, set TORCH to a CPU-only wheel or index.
-TORCH ?= torch==2.13.0
+TORCH ?= -r .ci/torch.txt
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := $(VENV)/Scripts
+EXE := .exe
+else
+PYTHON ?= python3
 BIN := $(VENV)/bin
+endif
 
 .PHONY: run test lint golden
 
@@ -22,11 +28,12 @@ golden: $(VENV)/.dev  ## Rewrite the transcripts and the docs' tables. Released 
 	$(BIN)/python tests/envs/ledger/test_transcripts.py
 	$(BIN)/python tests/support/doc_tables.py
 
-$(BIN)/python:
+$(BIN)/python$(EXE):
+	@test "$$(uname -sm)" != "Darwin x86_64" || { echo "PyTorch has no wheel for Intel Macs: see docs/install.md" >&2; exit 1; }
 	$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "bidarena needs Python 3.11 or later: set PYTHON")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.train $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(VENV)/.train $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(BIN)/python$(EXE)
 	$(BIN)/python -m pip install -q $(TORCH)
 	$(BIN)/python -m pip install -q -e '.[$*]'
 	touch $@
