@@ -231,6 +231,7 @@ class TrainingRun(TypedDict):
     curve: list[dict[str, float | None]]
     best: dict[str, float | None]
     finished: bool
+    earlier: NotRequired[list[dict[str, int]]]  # its lengths before it was trained on
 
 
 class TrainingResult(TypedDict):

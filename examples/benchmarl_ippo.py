@@ -12,7 +12,7 @@ from benchmarl.experiment import Experiment, ExperimentConfig
 from benchmarl.models import MlpConfig
 from torchrl.data import Composite
 
-from bidarena.interfaces import torchrl_env
+from bidarena import torchrl_env
 
 
 class Market(TaskClass):

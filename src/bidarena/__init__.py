@@ -35,7 +35,8 @@ if hasattr(pettingzoo, "register"):  # since PettingZoo 1.27
     pettingzoo.register("parallel", ENV_ID, "bidarena.interfaces:parallel_env")
     pettingzoo.register("aec", ENV_ID, "bidarena.interfaces:env")
 _MAKE, _MAKE_VEC = "bidarena.interfaces:one_seat_env", "bidarena.interfaces:vector_env"
-gymnasium.register(ENV_ID, _MAKE, vector_entry_point=_MAKE_VEC)
+_BARE: Any = {"order_enforce": False, "disable_env_checker": True}  # the env checks itself, and wrappers hide `view`
+gymnasium.register(ENV_ID, _MAKE, vector_entry_point=_MAKE_VEC, **_BARE)
 gymnasium.register(  # the same rules, so ledgers and results still record ENV_ID
     "bidarena/Market-v1",
     _MAKE,
@@ -48,4 +49,5 @@ gymnasium.register(  # the same rules, so ledgers and results still record ENV_I
         "skip_idle": True,
         "seeded_seat": True,
     },
+    **_BARE,
 )

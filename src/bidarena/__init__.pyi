@@ -27,6 +27,7 @@ from bidarena.evaluation.tune import tune as tune
 from bidarena.interfaces import env as env
 from bidarena.interfaces import parallel_env as parallel_env
 from bidarena.interfaces import sb3_vec_env as sb3_vec_env
+from bidarena.interfaces import torchrl_env as torchrl_env
 from bidarena.playing import play as play
 from bidarena.policies.functions.observations import on_observations as on_observations
 from bidarena.policies.functions.policy import batched as batched

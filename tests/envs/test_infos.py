@@ -141,7 +141,7 @@ def test_misuse_is_refused(make, complaint):
 
 
 def test_gymnasium_and_aec_give_the_view_and_the_action_for_a_bid_as_parallel_does():
-    parallel, aec, seat = bidarena.parallel_env(), bidarena.env(), gymnasium.make(V1, seat=0).unwrapped
+    parallel, aec, seat = bidarena.parallel_env(), bidarena.env(), gymnasium.make(V1, seat=0)
     for episode in range(30):
         for env in (parallel, aec, seat):
             env.reset(seed=episode)
