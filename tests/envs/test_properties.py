@@ -12,7 +12,7 @@ from bidarena.envs.scenario import BUILT_IN, Scenario
 from bidarena.policies.scripted.catalog import BASELINES
 from bidarena.scoring.scorer import SCORERS
 
-SCHEMA = Scenario.model_json_schema(mode="serialization")["properties"]
+SCHEMA = Scenario.model_json_schema()["properties"]
 
 
 def _values(field):
