@@ -195,6 +195,7 @@ class BatchMarket:
         return rewards
 
     def save(self) -> Saved:
+        """A copy of every market as it stands, for `restore`."""
         self.check_started()
         if self.interrupted:
             self.check_running()
@@ -247,6 +248,7 @@ class BatchMarket:
         return np.zeros(self.markets * self.bidders, TERMS)
 
     def observe(self, out: Observations | None = None) -> Observations:
+        """The present observations, of shape (markets, bidders, features)."""
         self.check_started()
         self._run(by_seat.observe_markets, observations := self._room(out))
         return observations

@@ -113,6 +113,7 @@ class Lineup:
         return turn.bids
 
     def step(self) -> Rewards:
+        """Let the policies bid and take one step. Returns the rewards, of shape (markets, bidders)."""
         return self.batch.submit(self.play(self.new_turn()))
 
     def act(self) -> NDArray[np.float64]:

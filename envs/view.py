@@ -30,7 +30,11 @@ else:
 
 
 class View(_Fields):
-    """Everything that one bidder knows on one step. `bidarena.envs.engine.features` lists the fields."""
+    """Everything that one bidder knows on one step, in dollars and days. A bidder's function is called with one.
+
+    Most bidders need `opening` (whether this is the task's first bid), `budget`, `cost`, `break_even` and, in a
+    negotiation round, `counteroffer`. `bidarena.envs.engine.features` lists all the fields.
+    """
 
     rivals: Sequence[Rival] = ()  # from the next seat on, where the scenario discloses winners
     message: str = ""  # the mediator's in this round, with `talk`
@@ -42,9 +46,12 @@ class View(_Fields):
 
 
 class Bid(NamedTuple):
-    """Left out, the ETA is the days needed with some slack, and the confidence is the true chance.
+    """What a bidder offers for a task: a `price` in dollars and, if it likes, the other terms.
 
-    In a negotiation round only a lower price or ETA counts, as far as one round allows.
+    `eta_days` is the time that it promises, by default the days needed with some slack. `confidence` is the chance of
+    success that it claims, by default its own estimate. `effort`, from 0 to 1, raises both that chance and the cost.
+    `plan` is `single`, `sequential` or `parallel`. In a negotiation round only a lower price or ETA counts, as far as
+    one round allows.
     """
 
     price: float

@@ -32,7 +32,9 @@ def evaluate(
     resume: bool = False,
     **options: Any,
 ) -> EvaluationResult:
-    """What `bidarena eval --json` prints: the policies as given, then the other baselines.
+    """Compare policies with the baselines on the same episodes, each at one seat `against` the opponents.
+
+    Returns what `bidarena eval --json` prints. Its `policies` are those given, then the other baselines.
 
     `scenario` defaults to the one that trained the runs among the policies, or else to `market`.
     `episodes` defaults to 2,000, or to 20 with an LLM. `groups` maps a method's name to its training seeds. `options`

@@ -71,8 +71,9 @@ def routes(
     progress: Callable[[float, float], None] | None = None,
     **overrides: Any,
 ) -> RoutesResult:
-    """What `bidarena routes --json` prints. Money is dollars a task, and intervals are over tasks.
+    """Compare an auction with other ways to hand out tasks, on your agents' recorded runs.
 
+    Returns what `bidarena routes --json` prints. Money is dollars a task, and intervals are over tasks.
     `outcomes` is a CSV file or its columns, unless `scenario` has them. In the auction `policy` bids for every bidder.
     """
     game = _levelled(make_scenario(scenario, **overrides, **({} if outcomes is None else {"outcomes": outcomes})))

@@ -42,8 +42,9 @@ def skills(
     resume: bool = False,
     **options: Any,
 ) -> SkillsResult:
-    """What `bidarena skills --json` prints. `episodes` is one number for all, or a number for each of some skills.
+    """Score policies on the eight skills, or on `only` some. A policy without a skill scores 0, and its reference 1.
 
+    Returns what `bidarena skills --json` prints. `episodes` is one number for all, or a number for each of some skills.
     By default a skill has enough of them for about ±0.05, or, with an LLM, the fewest that give an interval.
     """
     if changed := options.keys() - inspect.getfullargspec(Run).kwonlyargs:

@@ -36,8 +36,9 @@ def suite(
     resume: bool = False,
     **options: Any,
 ) -> SuiteResult:
-    """What `bidarena suite --json` prints. Other `episodes` or another `seed` mark the result as not standard.
+    """Score policies on the standard suite, which is a frozen set of rules and opponents, for a figure to publish.
 
+    Returns what `bidarena suite --json` prints. Other `episodes` or another `seed` mark the result as not standard.
     `version` defaults to the newest, or to that of the run that is resumed.
     """
     if changed := options.keys() - inspect.getfullargspec(Run).kwonlyargs:

@@ -43,8 +43,9 @@ def sweep(
     resume: bool = False,
     **options: Any,
 ) -> SweepResult:
-    """What `bidarena sweep --json` prints. `vary` maps fields to their values, and every combination is played.
+    """Measure what a change of rules does to the bidders and to the client.
 
+    Returns what `bidarena sweep --json` prints. `vary` maps fields to their values, and every combination is played.
     With no policy named, the `standard` mix of scripts fills every seat. With `adapt`, each setting is also played by
     bidders who are tuned to an equilibrium of it, which takes about 15 s. It is left out if any setting has real
     work or a model in a role. The other arguments are `evaluate`'s.

@@ -34,7 +34,10 @@ def tournament(
     resume: bool = False,
     **options: Any,
 ) -> TournamentResult:
-    """What `bidarena tournament --json` prints, from `evaluate`'s arguments. By default the baselines play."""
+    """Rank policies by playing them against each other. By default the baselines play.
+
+    Returns what `bidarena tournament --json` prints. The arguments are `evaluate`'s.
+    """
     options |= {"workers": workers, "out": out, "resume": resume}
     run = Run("tournament", choose_scenario(scenario, options, [policies, groups]), **options)
     entrants = run.policies.entrants(policies or (() if groups else BASELINES), groups)

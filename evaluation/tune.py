@@ -42,8 +42,9 @@ def tune(
     progress: Callable[[float, float], None] | None = None,
     **overrides: Any,
 ) -> TuningResult:
-    """What `bidarena tune --json` prints. Its `policy` is a name that every command and function takes.
+    """Search for the parameters with which a script earns most in a scenario.
 
+    Returns what `bidarena tune --json` prints. Its `policy` is a name that every command and function takes.
     The search starts from `script`'s parameters. It plays `against` the `standard` opponents by default or, with
     `self_play`, against its own copies. Any other keyword overrides a field of the scenario.
     """

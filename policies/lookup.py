@@ -35,7 +35,10 @@ PolicyLike = Any
 
 
 def make_policy(policy: PolicyLike) -> Policy:
-    """If a policy on disk is named like a built-in, write `./expert` for the one or `builtin:expert` for the other."""
+    """Turn a script's name, a run's folder, a policy file, `file.py:name`, `llm:...` or your own code into a `Policy`.
+
+    If a policy on disk is named like a built-in, write `./expert` for the one or `builtin:expert` for the other.
+    """
     if isinstance(policy, Policy):
         return policy
     if isinstance(policy, Path):

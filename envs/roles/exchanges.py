@@ -18,7 +18,7 @@ Text = Annotated[str, Field(strict=True, max_length=MAX_TEXT)]
 
 
 class StandingBid(NamedTuple):
-    """One bid as a negotiation round begins."""
+    """What a mediator is given: one bid, as a negotiation round begins."""
 
     task: int
     round: int  # from 1
@@ -38,7 +38,7 @@ class StandingBid(NamedTuple):
 
 
 class Counteroffer(NamedTuple):
-    """A request, which binds nobody. It is never above the bid. Left out, the ETA is a day less."""
+    """A mediator's request, which binds nobody and is never above the bid. Left out, the ETA is a day less."""
 
     price: Dollars
     eta_days: Days | None = None
@@ -46,7 +46,7 @@ class Counteroffer(NamedTuple):
 
 
 class Job(NamedTuple):
-    """One attempt at an awarded task."""
+    """What a `work` or `referee` function is given: one attempt at an awarded task."""
 
     task: int
     title: str
@@ -72,7 +72,7 @@ class Job(NamedTuple):
 
 
 class Delivery(NamedTuple):
-    """What is left out stays as the simulation drew it."""
+    """What a `work` function returns. What is left out stays as the simulation drew it."""
 
     deliverable: Text = ""
     cost: Dollars | None = None
@@ -81,6 +81,8 @@ class Delivery(NamedTuple):
 
 
 class Verdict(NamedTuple):
+    """What a referee returns: whether the job, or each of its criteria, passed, and feedback for a redo."""
+
     passed: StrictBool | tuple[StrictBool, ...]  # for the whole job, or for each of its criteria
     feedback: Text = ""
 

@@ -117,7 +117,10 @@ _DISCLOSED = {
 
 
 class Scenario(Input):
-    """Money is in budgets of the task at hand unless it says dollars. U is a uniform draw."""
+    """The rules of a market, as checked fields. `make_scenario` builds one.
+
+    Money is in budgets of the task at hand unless it says dollars. U is a uniform draw.
+    """
 
     name: str = _("market", "Shown in reports", UNTOLD, max_length=200)
     summary: str = _("Bid, negotiate, deliver: the default game", "Shown by `list`", UNTOLD, max_length=2000)

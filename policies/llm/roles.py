@@ -67,7 +67,10 @@ class _ModelInRole(ABC):
 
 
 class LLMMediator(_ModelInRole):
-    """It is asked about one bid at a time, so no bidder's words can reach another's counteroffer."""
+    """A language model that makes the counteroffers. It takes a function or `model` and `url`, as `LLMPolicy` does.
+
+    It is asked about one bid at a time, so no bidder's words can reach another's counteroffer.
+    """
 
     def _question(self, bid: StandingBid) -> tuple[str, dict[str, Any]]:
         lead = f"At {dollars(bid.price_to_lead)} it would lead, if no rival moved." if bid.rank > 1 else "It leads."
@@ -99,7 +102,10 @@ def _ranges(bid: StandingBid) -> dict[str, Range]:
 
 
 class LLMReferee(_ModelInRole):
-    """It sees the task and the deliverable, and neither the bidder nor the price."""
+    """A language model that judges deliveries. It takes a function or `model` and `url`, as `LLMPolicy` does.
+
+    It sees the task and the deliverable, and neither the bidder nor the price.
+    """
 
     def _question(self, job: Job) -> tuple[str, dict[str, Any]]:
         keys = [f"criterion_{place}" for place in range(1, len(job.criteria) + 1)]

@@ -84,6 +84,7 @@ class TextMarket:
         return self._waiting(agent).view
 
     def reset(self, seed: int | None = None) -> Prompts:
+        """Start an episode, and return a prompt for each agent that has a decision."""
         batch = self.batch
         batch.start(seed)
         seats, seating = np.arange(batch.bidders), np.full((1, batch.bidders), EMPTY)
