@@ -16,7 +16,7 @@ import torch
 
 import bidarena
 
-STEPS = {"PPO": 200_000, "A2C": 30_000, "SAC": 3_000}
+STEPS = {"PPO": 200_000, "A2C": 30_000, "SAC": 50_000}
 EPISODES = 20_000
 
 
