@@ -10,7 +10,7 @@ PYTHON ?= python3
 BIN := $(VENV)/bin
 endif
 
-.PHONY: run test lint golden
+.PHONY: run test lint docs golden
 
 run: $(VENV)/.train  ## Train a bidder, and compare it with the baselines. Options go in ARGS.
 	$(BIN)/bidarena train $(ARGS)
@@ -24,9 +24,14 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-golden: $(VENV)/.dev  ## Rewrite the transcripts and the docs' tables. Released results, in tests/fixtures, stay.
+docs: $(VENV)/.docs  ## Build the manual as a site, which opens at build/site/index.html. A broken link fails.
+	$(BIN)/python docs/gather.py
+	$(BIN)/zensical build --clean --strict
+
+golden: $(VENV)/.dev  ## Rewrite the transcripts, the docs' tables and the API page. Released results, in tests/fixtures, stay.
 	$(BIN)/python tests/envs/ledger/test_transcripts.py
 	$(BIN)/python tests/support/doc_tables.py
+	$(BIN)/python tests/support/doc_api.py
 
 $(BIN)/python$(EXE):
 	@test "$$(uname -sm)" != "Darwin x86_64" || { echo "PyTorch has no wheel for Intel Macs: see docs/install.md" >&2; exit 1; }
@@ -36,4 +41,8 @@ $(BIN)/python$(EXE):
 $(VENV)/.train $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(BIN)/python$(EXE)
 	$(BIN)/python -m pip install -q $(TORCH)
 	$(BIN)/python -m pip install -q -e '.[$*]'
+	touch $@
+
+$(VENV)/.docs: docs/requirements.txt | $(BIN)/python$(EXE)
+	$(BIN)/python -m pip install -q -r $<
 	touch $@
