@@ -21,16 +21,18 @@ def source_page(path: Path) -> str:
         body = relinked(body, path.parent)
     else:
         body = f"````{LANGUAGES.get(path.suffix, 'text')}\n{path.read_text('utf-8').rstrip()}\n````"
-    return f"# `{path.relative_to(ROOT).as_posix()}`\n\n{body}\n"
+    return f"---\nhide: [toc]\n---\n# `{path.relative_to(ROOT).as_posix()}`\n\n{body}\n"
 
 
 def relinked(text: str, folder: Path) -> str:
-    """Writes a page for each file that `text` links to. A broken link stays, for the strict build to report."""
+    """Writes a page for each file that `text` links to. The strict build checks links to pages and pictures."""
 
     def target(link: re.Match[str]) -> str:
         path = (folder / link[0]).resolve()
-        if not path.exists() or path.suffix == ".md" or path.is_relative_to(ROOT / "docs/images"):
+        if path.suffix == ".md" or path.is_relative_to(ROOT / "docs/images"):
             return link[0]
+        if not path.exists():
+            raise SystemExit(f"a page in {folder} links to {link[0]}, which does not exist")
         write(path.with_name(f"{path.name}.md"), source_page(path))
         return f"{link[0].rstrip('/')}.md"
 
