@@ -71,7 +71,7 @@ def best_reply(name, case):
     if best is network:
         network.save(DATA / (spec := f"reply_to_{name}.npz"))
     else:
-        spec = spec_of(best, scenario) if isinstance(best, ScriptPolicy) else "specialist.npz"
+        spec = spec_of(best, scenario) if isinstance(best, ScriptPolicy) else "specialist"
     return {
         "method": best.name if method == "built-in" else method,
         "policy": spec,

@@ -1,4 +1,4 @@
-"""What each version of the suite plays. Any change here, in `suite_v2/` or in the rules needs a new version."""
+"""What each version of the suite plays. A change here, to `suite_v2/`, `specialist` or the rules needs a new version."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from bidarena.envs.scenario import Scenario, make_scenario
 from bidarena.evaluation.running.run_policies import renamed
 from bidarena.policies.lookup import BUILT_IN, make_policy
 
-DATA = Path(__file__).with_name("suite_v2")  # benchmarks/suite_data.py made all but specialist.npz
+DATA = Path(__file__).with_name("suite_v2")  # benchmarks/suite_data.py made it
 SCRIPTS_FILE, REPLIES_FILE = DATA / "scripts.json", DATA / "replies.json"
 TUNED = "tuned_keen,tuned_expert,tuned_follower,tuned_sniper"
 
@@ -55,13 +55,11 @@ CHALLENGERS = f"{BASELINES[2]},reply_to_learned,reply_to_price_first"
 
 
 def own_policies(names: str, case: str | None = None) -> list[Policy]:
-    """As they play in `case`. Its networks and tuned scripts are the suite's own copies, which no release replaces."""
+    """As they play in `case`. Its best replies and tuned scripts are the suite's own copies, which no release replaces."""
     return [_own_policy(name, case) for name in names.split(",")]
 
 
 def _own_policy(name: str, case: str | None) -> Policy:
-    if name == "specialist":
-        return stored_policy("specialist.npz", name)
     if name.startswith("reply_to_"):
         return stored_policy(best_replies()[name.removeprefix("reply_to_")]["policy"], name)
     if not name.startswith("tuned_"):

@@ -5,7 +5,7 @@ import os
 import re
 import weakref
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +19,12 @@ from bidarena.policies.functions.policy import FunctionPolicy
 from bidarena.policies.learned.network import POLICY_FILE, NetworkPolicy, load_network
 from bidarena.policies.scripted.catalog import NAMES, ScriptPolicy
 
-CHAMPION = Path(__file__).parent / "learned/champion.npz"
-BUILT_IN_POLICIES = {
-    **NAMES,
-    "champion": "The learned policy that ships with bidarena",
-    "llm": "A language model: llm:model=NAME,url=URL",
+NETWORK_FOLDER = Path(__file__).with_name("learned")
+NETWORKS = {
+    "champion": "A network trained against both soft and keen opponents, which is hard to exploit",
+    "specialist": "A network trained against the standard opponents alone; the first release's `champion`",
 }
+BUILT_IN_POLICIES = {**NAMES, **NETWORKS, "llm": "A language model: llm:model=NAME,url=URL"}
 BUILT_IN = "builtin:"  # before a name, it means the built-in whatever is on disk
 STANDARD = f"{BUILT_IN}standard"
 MAX_COMMAS = 16  # in one path
@@ -81,11 +81,19 @@ def _built_in(spec: str) -> Policy:
         from bidarena.policies.llm.policy import LLMPolicy
 
         return LLMPolicy.from_spec(spec, parse_options(tail))
-    if name != "champion":
+    if name not in NETWORKS:
         raise unknown("policy", head, BUILT_IN_POLICIES)
     if tail:
-        raise InputError(f"champion takes no parameters: drop {tail}")
-    return load_network(CHAMPION, spec)
+        raise InputError(f"{name} takes no parameters: drop {tail}")
+    return load_network(NETWORK_FOLDER / f"{name}.npz", spec)
+
+
+def as_begun(policy: Policy, hashes: Collection[str]) -> Policy:
+    """`hashes` are those of a resumed run. If it began with the first release's `champion`, it goes on with that."""
+    if not (hashes and isinstance(policy, NetworkPolicy) and spelling(policy.name) == "champion"):
+        return policy
+    earlier = load_network(NETWORK_FOLDER / "specialist.npz", policy.name)
+    return earlier if earlier.fingerprint() in hashes and policy.fingerprint() not in hashes else policy
 
 
 def _load(path: str | Path) -> Policy:

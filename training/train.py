@@ -15,7 +15,7 @@ from bidarena.envs.scenarios.fields import SKILLS
 from bidarena.evaluation.result_types import TrainingResult
 from bidarena.evaluation.running.run import MAX_WORKERS
 from bidarena.evaluation.stored.manifest import hook_hashes
-from bidarena.policies.lookup import BUILT_IN, STANDARD, PolicyLike, make_policies, make_policy
+from bidarena.policies.lookup import BUILT_IN, STANDARD, PolicyLike, as_begun, make_policies, make_policy
 from bidarena.policies.older_hashes import file_hashes, had_hash
 from bidarena.policies.scripted.catalog import own_baselines
 from bidarena.policies.skills.skill import skill_of
@@ -74,7 +74,8 @@ def train(
     if stored:
         game = as_stored(game, stored.scenario)
     game.check_simulated("training")
-    opponents = make_policies(against)
+    hashes = stored.fingerprints if stored else ()
+    opponents = [as_begun(policy, hashes) for policy in make_policies(against)]
     asked: dict[str, Any] = {"scenario": game.to_dict(), "mode": mode, "algorithm": algorithm, "vary": vary or {}}
     asked["skills"] = skills
     first = Settings.parse({**asked, "seed": 0, "steps": 1 if steps is None else steps})
@@ -84,6 +85,7 @@ def train(
     asked["memory"] = memory
     check_fit(len(opponents), min(variant.bidders for variant in games) - 1, "opponents")
     teacher = _teacher(imitate, first, game, memory)
+    teacher = teacher and as_begun(teacher, hashes)
     if steps is None:
         usual = default_steps(first.algorithm, first.mode, bool(teacher), first.scenario, skills)
         steps = stored.steps if stored else usual

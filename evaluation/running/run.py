@@ -77,9 +77,7 @@ class Run:
         self._stored = replaying or self._resumed
         if self._stored is not None:
             self.scenario = as_stored(self.scenario, self._stored.scenario)
-        self.policies = RunPolicies(
-            self.scenario, [each.name for each in self._resumed.policies] if self._resumed else ()
-        )
+        self.policies = RunPolicies(self.scenario, self._resumed.policies if self._resumed else ())
         self._workers, self._ray = whole_number("workers", workers, 1, MAX_WORKERS), ray
         self._chunk = None if chunk is None else whole_number("chunk", chunk, 1, MAX_EPISODES)
         self._progress, self._reading = progress, rows_from is not None

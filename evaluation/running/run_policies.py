@@ -8,9 +8,10 @@ from bidarena.base.errors import InputError
 from bidarena.envs.lineup import Policy, check_fit
 from bidarena.envs.scenario import Scenario
 from bidarena.evaluation.running.opponents import Entrant, Opponents
+from bidarena.evaluation.stored.manifest import Source
 from bidarena.policies.functions.policy import for_one_run
 from bidarena.policies.llm.options import same_name
-from bidarena.policies.lookup import BUILT_IN, PolicyLike, listed, make_policy, named, seed_folders
+from bidarena.policies.lookup import BUILT_IN, PolicyLike, as_begun, listed, make_policy, named, seed_folders
 from bidarena.policies.scripted.catalog import BASELINES, EVAL_BASELINES, own_baselines
 
 MAX_POLICIES = 200
@@ -19,9 +20,9 @@ Groups = Mapping[str, PolicyLike]
 
 
 class RunPolicies:
-    def __init__(self, scenario: Scenario, stored: Sequence[str] = ()) -> None:
-        """`stored` has the names in a run that is resumed, which its policies keep."""
-        self.scenario, self._stored = scenario, stored
+    def __init__(self, scenario: Scenario, stored: Sequence[Source] = ()) -> None:
+        """`stored` has the policies of a run that is resumed, whose names are kept."""
+        self.scenario, self._stored = scenario, {source.name: source.hash for source in stored}
         self.by_name: dict[str, Policy] = {}
         self.for_manifest: dict[str, Any] = {}  # the names of its entrants, groups and opponents
         self._known: dict[Any, Policy] = {}
@@ -59,7 +60,7 @@ class RunPolicies:
     def _one(self, spec: PolicyLike) -> Policy:
         if isinstance(spec, str) and spec in self._known:
             return self._known[spec]
-        policy = for_one_run(make_policy(spec))
+        policy = for_one_run(as_begun(make_policy(spec), self._stored.values()))
         # Twins that a user made apart stay apart, so code is the same only if it is the same object.
         key = (policy.name, policy.fingerprint(self.scenario), id(getattr(policy, "code", None)))
         if key not in self._known:

@@ -19,7 +19,7 @@ from bidarena.envs.seeds import check_seed
 from bidarena.evaluation.running.run_policies import renamed
 from bidarena.policies.functions.generators import kept_generators, seed_generators
 from bidarena.policies.llm.options import same_name
-from bidarena.policies.lookup import STANDARD, PolicyLike, make_policies
+from bidarena.policies.lookup import STANDARD, PolicyLike, as_begun, make_policies
 from bidarena.policies.older_hashes import had_hash
 from bidarena.policies.trained_in import choose_scenario
 
@@ -47,6 +47,8 @@ def play(
     begun = first_episode(Path(ledger)) if resume and ledger else None
     if begun is not None:
         game = as_stored(game, begun.scenario)
+        earlier = {id(each): as_begun(each, [source.fingerprint for source in begun.policies]) for each in seated}
+        seated = [earlier[id(each)] for each in seated]
         _check_older_hashes(begun, seated, game)
     batch = BatchMarket(game, threads=1, autoreset=False)
     own = {id(policy): policy for policy in seated}

@@ -15,7 +15,7 @@ from places import ROOT
 import bidarena
 from bidarena import InputError
 from bidarena.envs.scenario import BUILT_IN
-from bidarena.policies.lookup import CHAMPION
+from bidarena.policies.lookup import NETWORK_FOLDER
 
 BIDS = ROOT / "examples/bids.json"
 RUINOUS = {"budget": 1e8, "bidders": 2, "days": 1000, "late_fee": 10, "task_interval": 1000, "rounds": 0}
@@ -119,7 +119,7 @@ def test_users_code_that_exits_is_no_success(cli, tmp_path, source, option):
 
 @given(st.lists(st.tuples(st.integers(-600, 300), st.integers(0, 255)), min_size=1, max_size=4))
 def test_damaged_policy_file_is_refused_or_plays_the_same(tmp_path, changes):
-    content = bytearray(CHAMPION.read_bytes())
+    content = bytearray((NETWORK_FOLDER / "specialist.npz").read_bytes())
     for place, value in changes:
         content[place] = value
     (tmp_path / "damaged.npz").write_bytes(content)
@@ -127,12 +127,12 @@ def test_damaged_policy_file_is_refused_or_plays_the_same(tmp_path, changes):
         policy = bidarena.make_policy(tmp_path / "damaged.npz")
     except InputError:
         return
-    assert policy.fingerprint() == bidarena.make_policy("champion").fingerprint()
+    assert policy.fingerprint() == bidarena.make_policy("specialist").fingerprint()
 
 
 @pytest.mark.parametrize("change", [np.transpose, lambda array: array[:0], lambda array: array + 1j, np.ravel])
 def test_policy_file_with_a_wrong_array_is_refused(tmp_path, change):
-    arrays = dict(np.load(CHAMPION))
+    arrays = dict(np.load(NETWORK_FOLDER / "specialist.npz"))
     np.savez(tmp_path / "odd.npz", **{**arrays, "weight_0": change(arrays["weight_0"])})
     with pytest.raises(InputError, match="not a policy"):
         bidarena.make_policy(tmp_path / "odd.npz")

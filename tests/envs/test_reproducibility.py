@@ -24,7 +24,7 @@ def digests():
     found = {f"{name}: random actions": digest(markets=2, **options) for name, options in VARIANTS.items()}
     for name, options in VARIANTS.items():
         found[f"{name}: scripts"] = bidarena.evaluate(episodes=2, baselines=BASELINES, **options)["digest"]
-    found["champion"] = bidarena.evaluate("champion", episodes=2, baselines=[], tasks=4)["digest"]
+    found["champion"] = bidarena.evaluate("specialist", episodes=2, baselines=[], tasks=4)["digest"]
     return found
 
 

@@ -17,6 +17,7 @@ from bidarena.evaluation.suite_cases import (
     own_policies,
     stored_policy,
 )
+from bidarena.policies.lookup import NETWORK_FOLDER
 
 FROZEN = {
     1: json.loads((V1 / "suite.json").read_text()),
@@ -48,9 +49,10 @@ def test_each_version_is_frozen(version):
     assert frozen(version=version) == FROZEN[version], "a change to what the suite measures needs a new version"
 
 
-def test_a_new_champion_does_not_change_the_suite(monkeypatch):
+def test_a_new_champion_does_not_change_the_suite(monkeypatch, tmp_path):
     before = bidarena.make_policy("champion").fingerprint()
-    monkeypatch.setattr("bidarena.policies.lookup.CHAMPION", V1 / "policy.npz")
+    shutil.copy(NETWORK_FOLDER / "specialist.npz", tmp_path), shutil.copy(V1 / "policy.npz", tmp_path / "champion.npz")
+    monkeypatch.setattr("bidarena.policies.lookup.NETWORK_FOLDER", tmp_path)
     assert bidarena.make_policy("champion").fingerprint() != before and frozen() == FROZEN[2]
 
 
