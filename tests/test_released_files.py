@@ -12,6 +12,7 @@ import bidarena
 from bidarena.base.user_code.loading import load_code
 from bidarena.envs import scenario
 from bidarena.envs.ledger import read_stories, verify_ledger
+from bidarena.policies import lookup
 from bidarena.policies.learned.network import load_network
 
 RESULTS = sorted(path.name for path in (V1 / "results").iterdir())
@@ -169,3 +170,21 @@ def test_a_policy_gathers_its_features_by_name():
     fewer.weights[0] = whole.weights[0][used]
     fewer.save("fewer.npz")
     assert np.allclose(load_network("fewer.npz").predict(observations), whole.predict(observations), atol=1e-6)
+
+
+def test_what_the_first_champion_played_verifies_and_resumes_with_it(cli, monkeypatch):
+    def runs(**options):
+        return (
+            bidarena.evaluate("champion", episodes=20, tasks=3, baselines=[], out="results/old", **options)["digest"],
+            bidarena.play("market", "champion,expert,champion", tasks=3, ledger="old.jsonl", **options).end,
+            bidarena.train("trained/old", against="champion", imitate="champion", **SMALL, **options),
+        )
+
+    shutil.copy(lookup.NETWORK_FOLDER / "specialist.npz", "champion.npz")
+    with monkeypatch.context() as then:
+        then.setattr(lookup, "NETWORK_FOLDER", Path())
+        before = runs()
+    assert cli("verify", "results/old").code == cli("verify", "old.jsonl").code == 0
+    interrupt("old"), Path("old.jsonl").write_bytes(Path("old.jsonl").read_bytes()[:-2000])
+    assert runs(resume=True) == before
+    assert bidarena.evaluate("champion", episodes=20, tasks=3, baselines=[])["digest"] != before[0]

@@ -74,6 +74,7 @@ class DecisionPolicy(ActorCriticPolicy):
 
     reads: torch.Tensor  # 1 for each term that a kind of step reads
     widening: torch.Tensor  # of the log standard deviation
+    highest: torch.Tensor  # of each of the actor's inputs: an `asked` over 1 is meant for the critic alone
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
@@ -82,13 +83,15 @@ class DecisionPolicy(ActorCriticPolicy):
         reads[0, CONFIDENCE:], reads[1, PLAN] = 0, 0
         self.register_buffer("reads", reads, persistent=False)
         self.register_buffer("widening", torch.tensor([[ROUND_NOISE], [0], [0]]), persistent=False)
+        highest = torch.where(torch.arange(self.features_dim) == ASKED, 1, torch.inf)
+        self.register_buffer("highest", highest, persistent=False)
 
     def kinds(self, inputs: torch.Tensor) -> torch.Tensor:
         """Each step's row of `reads`."""
         return inputs[:, OPENING].long() * (1 + (inputs[:, TEAM_COST] > 0))
 
     def means(self, inputs: torch.Tensor) -> torch.Tensor:
-        return self.action_net(self.mlp_extractor.policy_net(inputs))
+        return self.action_net(self.mlp_extractor.policy_net(inputs.minimum(self.highest)))
 
     def predict_values(self, obs: Any) -> torch.Tensor:
         return self.value_net(self.mlp_extractor.value_net(obs))

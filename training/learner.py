@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -24,12 +25,19 @@ from bidarena.training.learner_env import LearnerEnv
 from bidarena.training.opponents import League, TwinSeats
 from bidarena.training.scaling import measure_scaling
 from bidarena.training.settings import OWN_FIELDS, UNLINKED_TASKS, Recipe, Settings
+from bidarena.training.soap import Soap
 from bidarena.training.validation import Validation
 
 MODELS: dict[str, Any] = {"ppo": PPO, "a2c": A2C, "sac": SAC, "td3": TD3}
+OPTIMIZERS: dict[str, dict[str, Any]] = {
+    "adam": {"optimizer_class": torch.optim.Adam, "optimizer_kwargs": {"eps": 1e-5, "fused": True}},
+    "soap": {"optimizer_class": Soap},
+}
 USUAL_EPISODE, LONGEST_ROLLOUT = 36, 400  # steps
 SCORE_A_STEP = 0.02  # budgets
 MAX_SEATS = 100_000
+OWN_SHARE = Fraction(2, 3)  # of a league's seats, for the scenario itself beside its variants
+RELEASED_FIXED_SHARE = 0.2  # of a league whose stored recipe names none
 CRITIC_ALONE, ACTOR_RATE = 0.2, 0.2  # SAC and TD3: the share of the run, and of the learning rate
 TARGET_NOISE = 0.05  # TD3's usual 0.2 would value far worse bids than the actor makes
 
@@ -42,9 +50,10 @@ class Learner:
         recipe, self.on_policy = self.recipe, settings.algorithm in ("ppo", "a2c")
         self.scaling = measure_scaling(variants, settings.memory)
         rollout = min(max(each.episode_steps for each in variants), LONGEST_ROLLOUT) if self.on_policy else 1
-        parts = [self._seats_for(each, opponents, rollout, len(variants)) for each in variants]
+        shares = _shares(len(variants), settings.mode)
+        parts = [self._seats_for(each, opponents, rollout, share) for each, share in zip(variants, shares, strict=True)]
         weights = [_weight(each) if settings.skills else 1 for each in variants]
-        self.env = LearnerEnv(parts, weights, self.scaling, settings.seed)
+        self.env = LearnerEnv(parts, weights, self.scaling, settings.seed, tells_critic=self.on_policy)
         self.leagues = [part for part in parts if isinstance(part, League)]
         self.stride = rollout * self.env.num_envs  # steps from one update to the next
 
@@ -52,7 +61,7 @@ class Learner:
         options["learning_rate"] = self._learning_rate
         activation = {"relu": functools.partial(torch.nn.ReLU, inplace=True), "tanh": torch.nn.Tanh}[recipe.activation]
         network: dict[str, Any] = {"net_arch": list(recipe.net_arch), "activation_fn": activation}
-        network |= {"optimizer_class": torch.optim.Adam, "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+        network |= OPTIMIZERS[recipe.optimizer]
         if self.on_policy:
             options |= {"n_steps": rollout, "normalize_advantage": True, "rollout_buffer_class": DecisionBuffer}
             options["rollout_buffer_kwargs"] = {"twins": self.env.twins}
@@ -80,16 +89,16 @@ class Learner:
                 self.model.target_policy_noise = TARGET_NOISE
             self.model.action_noise = _Noise(recipe.noise, self.env.num_envs) if recipe.noise else None
 
-    def _seats_for(self, scenario: Scenario, opponents: Sequence[Policy], rollout: int, parts: int) -> TwinSeats:
+    def _seats_for(self, scenario: Scenario, opponents: Sequence[Policy], rollout: int, share: Fraction) -> TwinSeats:
         if self.recipe.expected_reward and scenario.reward == "profit" and scenario.has_expected_profit:
             scenario = make_scenario(scenario, reward="expected_profit")
         settings, twins = self.settings, self.recipe.twins or 1
         envs = self.recipe.envs * (USUAL_EPISODE if self.on_policy else 1) // rollout
-        envs = min(envs, settings.steps // (8 * rollout)) // parts  # a short run still gets several updates
+        envs = int(share * min(envs, settings.steps // (8 * rollout)))  # a short run still gets several updates
         markets = min(envs // (scenario.bidders if settings.mode == "self_play" else 1), MAX_SEATS // scenario.bidders)
         batch = BatchMarket(scenario, max(markets // twins, 1) * twins, threads=1, autoreset=False, stream="train")
         if settings.mode == "league":
-            return League(batch, opponents, twins)
+            return League(batch, opponents, twins, self.recipe.fixed_share or RELEASED_FIXED_SHARE)
         return TwinSeats(batch, None if settings.mode == "self_play" else opponents, twins)
 
     def _learning_rate(self, _: float) -> float:
@@ -111,8 +120,16 @@ class Learner:
         model = self.model
         seed_generators(self.settings.seed, model.num_timesteps + 1)
         self.env.begin(model.num_timesteps)
+        self.renew_copies()
         model._last_obs = None
         model.learn(until - model.num_timesteps, _Hook(self, on_step), log_interval=None, reset_num_timesteps=False)
+
+    def renew_copies(self) -> None:
+        """Give each league the learner as it is now, for the episodes that start next."""
+        if self.leagues:
+            current = self.policy()
+            for league in self.leagues:
+                league.current = current
 
     def set_noise(self) -> None:
         start, end = self.recipe.noise, self.recipe.final_noise
@@ -121,6 +138,13 @@ class Learner:
 
     def policy(self, name: str = "learner") -> NetworkPolicy:
         return export(self.model, self.scaling, name)
+
+
+def _shares(parts: int, mode: str) -> list[Fraction]:
+    """Of the seats, for the scenario and each variant. An equilibrium needs far more steps than a good reply does."""
+    if mode != "league" or parts == 1:
+        return [Fraction(1, parts)] * parts
+    return [OWN_SHARE, *[(1 - OWN_SHARE) / (parts - 1)] * (parts - 1)]
 
 
 def _weight(skill: Scenario) -> float:
@@ -170,6 +194,7 @@ class _Hook(BaseCallback):
 
     def _on_rollout_start(self) -> None:
         self.learner.set_noise()
+        self.learner.renew_copies()
         self.report()
 
     def _on_step(self) -> bool:

@@ -8,8 +8,8 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from bidarena.policies.learned.memory import Floats
-from bidarena.training.opponents import TwinSeats
-from bidarena.training.scaling import LIMIT, Scaling
+from bidarena.training.opponents import League, TwinSeats
+from bidarena.training.scaling import ASKED, LIMIT, Scaling
 from bidarena.training.vec_env import MarketVecEnv
 
 
@@ -17,10 +17,15 @@ class LearnerEnv(MarketVecEnv):
     """Each part's episodes end in their own time, and its rewards are multiplied by its weight.
 
     Twins lie equally far apart. There are no infos, which would take a third of the time when episodes are short.
+    With `tells_critic`, a league's `asked` input is 1, 2 or 3 by whom the seat meets; `DecisionPolicy` hides that
+    from the actor.
     """
 
-    def __init__(self, parts: Sequence[TwinSeats], weights: Sequence[float], scaling: Scaling, seed: int) -> None:
+    def __init__(
+        self, parts: Sequence[TwinSeats], weights: Sequence[float], scaling: Scaling, seed: int, tells_critic: bool
+    ) -> None:
         super().__init__(parts[0])
+        self.tells_critic = tells_critic
         self.parts, self.weights, self.scaling, self.run_seed = parts, weights, scaling, seed
         self.twins, self.num_envs = parts[0].twins, sum(part.count for part in parts)
         self.observation_space = Box(-LIMIT, LIMIT, scaling.mean.shape, np.float32)
@@ -37,7 +42,13 @@ class LearnerEnv(MarketVecEnv):
 
     def _start(self, part: TwinSeats, seed: int | None = None) -> Floats:
         self._inputs[part] = self.scaling.for_episode(part.count)
-        return self._inputs[part](part.reset(seed))
+        return self._show(part, part.reset(seed))
+
+    def _show(self, part: TwinSeats, observations: Floats) -> Floats:
+        inputs = self._inputs[part](observations)
+        if self.tells_critic and isinstance(part, League):
+            inputs[:, ASKED] *= 1 + part.met
+        return inputs
 
     def step_wait(self) -> Any:
         shares = np.split(self._actions.reshape(self.twins, -1, self._actions.shape[-1]), self._edges, axis=1)
@@ -48,7 +59,7 @@ class LearnerEnv(MarketVecEnv):
         observations, rewards = part.step(actions.reshape(part.count, -1))
         ended = part.batch.over
         return (
-            self._start(part) if ended else self._inputs[part](observations),
+            self._start(part) if ended else self._show(part, observations),
             rewards * weight,
             np.full(part.count, ended),
         )

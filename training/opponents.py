@@ -13,7 +13,8 @@ from bidarena.policies.learned.network import NetworkPolicy
 from bidarena.policies.scripted.catalog import ScriptPolicy
 
 LEAGUE_SCRIPTS = ("expert", "sniper", "concession", "adaptive", "follower", "markup")
-FIXED_SHARE = 0.2  # of a league's markets, which keep the fixed opponents
+CURRENT, POOL, FIXED = range(3)  # whom the learner meets in one of a league's markets
+POOL_SHARE = 0.15  # of the markets that do not keep the fixed opponents
 THREAT_SCALE = 0.02  # budgets a task: a member that beats the learner by this much more is met e times as often
 AGEING = 0.6  # a snapshot is met this much less for each newer one
 
@@ -32,10 +33,16 @@ class TwinSeats(LearnerSeats):
 
 
 class League(TwinSeats):
-    """A market's opponents all play one member: a script or a snapshot. Those that beat the learner come up most."""
+    """A market's opponents are the fixed ones, copies of the learner as it is now, or copies of one member of a pool.
 
-    def __init__(self, batch: BatchMarket, opponents: Sequence[Policy], twins: int) -> None:
+    The pool holds scripts and snapshots, and those that beat the learner come up most.
+    """
+
+    current: NetworkPolicy  # the learner sets it before each rollout
+
+    def __init__(self, batch: BatchMarket, opponents: Sequence[Policy], twins: int, fixed_share: float) -> None:
         super().__init__(batch, opponents, twins)
+        self.shares = (1 - fixed_share) * (1 - POOL_SHARE), (1 - fixed_share) * POOL_SHARE, fixed_share
         self.scripts = [ScriptPolicy(name) for name in LEAGUE_SCRIPTS]
         self.snapshots: list[NetworkPolicy] = []
         self.threats = [0.0] * len(self.scripts)  # by member: its profit a task less the learner's, in their markets
@@ -51,13 +58,15 @@ class League(TwinSeats):
         return weights / weights.sum()
 
     def arrange(self) -> tuple[Seats, Lineup]:
+        """One member serves all the pool's markets at a time, since each further policy slows every step."""
         seats, fixed = super().arrange()
         rng, distinct = np.random.default_rng([self.batch.seed, self.played]), self.batch.markets // self.twins
-        chances = [FIXED_SHARE, *(1 - FIXED_SHARE) * self.chances()]
-        self.met = np.tile(rng.choice(len(chances), distinct, p=chances), self.twins) - 1  # -1: the fixed ones
-        replaced = (self.met[:, None] >= 0) & (fixed.seating != EMPTY)
+        self.member = rng.choice(len(self.threats), p=self.chances())
+        self.met = np.tile(rng.choice([CURRENT, POOL, FIXED], distinct, p=self.shares), self.twins)
+        replaced = (self.met[:, None] != FIXED) & (fixed.seating != EMPTY)
         seating = np.where(replaced, len(fixed.policies) + self.met[:, None], fixed.seating)
-        return seats, Lineup(self.batch, [*fixed.policies, *self.scripts, *self.snapshots], seating)
+        member = [*self.scripts, *self.snapshots][self.member]
+        return seats, Lineup(self.batch, [*fixed.policies, self.current, member], seating)
 
     def reset(self, seed: Seeds = None) -> Observations:
         if self.batch.over:
@@ -69,6 +78,5 @@ class League(TwinSeats):
         profits = self.batch.read.profits / (100 * scenario.mean_budget * scenario.tasks)
         own = profits.reshape(-1)[self.seats]
         gaps = (profits.sum(axis=1) - own) / (scenario.bidders - 1) - own
-        for member in np.unique(self.met[self.met >= 0]):
-            seen = gaps[self.met == member]
-            self.threats[member] += len(seen) / (len(seen) + 400) * float(seen.mean() - self.threats[member])
+        seen = gaps[self.met == POOL]
+        self.threats[self.member] += float((seen - self.threats[self.member]).sum()) / (len(seen) + 400)

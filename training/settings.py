@@ -27,12 +27,14 @@ class Recipe(Input):
     net_arch: Layers = (64, 64)
     critic_arch: Layers | None = None  # PPO's and A2C's; older runs lack it, and use `net_arch`
     activation: Literal["relu", "tanh"] = "relu"
+    optimizer: Literal["adam", "soap"] = "adam"
     envs: Annotated[int, Field(ge=1, le=65_536)] = 256  # learning seats at once, for episodes of 36 steps
     twins: Annotated[int, Field(ge=1, le=64)] | None = None  # markets that share each episode
     noise: Positive | None = None  # standard deviation of exploration at the start
     final_noise: Annotated[float, Field(ge=0, le=100)] | None = None  # and at the end; 0 lets it be learned
     expected_reward: bool = True  # learn from each award's expected profit, which has the same mean and less noise
     start_price: Annotated[float, Field(ge=-1, le=1)] | None = None  # the untrained policy's price action
+    fixed_share: Annotated[float, Field(gt=0, le=1)] | None = None  # of a league's markets, for the fixed opponents
     warm_up: Share = 0.0  # the learning rate rises from zero over this share of the run
     final_rate: Share = 0.02  # the learning rate falls to this share of its start
 
@@ -70,12 +72,17 @@ RECIPES: dict[str, dict[str, Any]] = {
 }
 STEPS = {"ppo": 10_000_000, "a2c": 10_000_000, "sac": 300_000, "td3": 300_000}
 STEPS_AFTER_IMITATION, STEPS_FROM_ZERO, STEPS_A_BIDDER = 6_000_000, 9_000_000, 6_000_000  # PPO's, outside a league
+STEPS_IN_A_LEAGUE = 50_000_000  # PPO's
 LONG_RUN = 8_000_000  # steps
 # Noise shifts the best bid, so a policy that starts near it, or seeks an equilibrium, explores less.
 AFTER_IMITATION = {"learning_rate": 1e-3, "noise": 0.05, "final_noise": 0.02, "gae_lambda": 0.85, "twins": 8}
 AFTER_IMITATION |= {"envs": 512, "batch_size": 2048, "warm_up": 0.05}
 LONG_FROM_ZERO = {"learning_rate": 4e-3, "noise": 0.3, "final_noise": 0, "gae_lambda": 0.7, "twins": 8}
 LONG_FROM_ZERO |= {"envs": 512, "batch_size": 2048, "clip_range": 0.4}
+FIXED_SHARE = 0.62  # more earns more against the fixed opponents, and leaves more to a best response
+# A league's policy tells soft opponents from keen ones and answers each, which takes a wider network.
+LEAGUE = {"net_arch": (128, 128), "critic_arch": (64, 64), "envs": 2048, "batch_size": 4096}
+LEAGUE |= {"optimizer": "soap", "learning_rate": 2.5e-3, "noise": 0.08, "final_noise": 0.03}
 SELF_PLAY = {"critic_arch": (64, 64), "twins": 16, "final_noise": 0.025, "final_rate": 0}
 # A bid that never wins has no gradient, so self-play in a single auction nears the equilibrium from below.
 ONE_BID = {"net_arch": (32, 32), "critic_arch": (16,), "final_noise": 0.015, "start_price": -0.5, "warm_up": 0.05}
@@ -94,8 +101,10 @@ def _one_bid(scenario: Mapping[str, Any]) -> bool:
 
 
 def default_steps(algorithm: str, mode: str, imitates: bool, scenario: Mapping[str, Any], skills: bool = False) -> int:
-    if algorithm != "ppo" or mode == "league":
+    if algorithm != "ppo":
         return STEPS[algorithm]
+    if mode == "league":
+        return STEPS_IN_A_LEAGUE
     if mode == "self_play":  # a bidder with more rivals wins less often, and so learns less from a step
         return STEPS_A_BIDDER * min(scenario["bidders"], 5) if _one_bid(scenario) else STEPS[algorithm]
     if skills:
@@ -137,6 +146,8 @@ def make_recipe(
     if "twins" in defaults:
         changes = AFTER_IMITATION if imitates else _from_zero(settings)
         defaults |= {name: value for name, value in changes.items() if name != "batch_size" or name in defaults}
+    if settings.mode == "league":
+        defaults |= {"fixed_share": FIXED_SHARE, **(LEAGUE if algorithm == "ppo" and imitates else {})}
     recipe = Recipe.parse({**(stored or defaults), **respell(given)}, "hyperparameters")
     for name, value in recipe:
         if (
@@ -144,7 +155,8 @@ def make_recipe(
             and Recipe.model_fields[name].default is None
             and (value is None) == (name in defaults)
         ):
-            raise InputError(f"hyperparameters: {name} = {value} does not apply to {algorithm}: drop it")
+            what = f"--mode {settings.mode}" if name == "fixed_share" else algorithm
+            raise InputError(f"hyperparameters: {name} = {value} does not apply to {what}: drop it")
     return recipe
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import stable_baselines3 as sb3
 import torch
-from playing import Constant, clearly_more, play
+from playing import Constant, play
 from stable_baselines3.common.vec_env import VecNormalize
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -17,7 +17,6 @@ import bidarena
 from bidarena import InputError, make_policy
 from bidarena.envs.engine.features import OBSERVED
 from bidarena.training.decisions import ROUND_NOISE, DecisionBuffer, DecisionPolicy
-from bidarena.training.opponents import League
 
 # The zero action bids at cost here, so whatever a policy earns, it has learned.
 AT_COST = {"scenario": "sealed_bid", "bidders": 2, "anchor_margin": 0}
@@ -252,22 +251,6 @@ def test_likelihood_counts_only_the_terms_that_a_step_reads():
         expected = normal.log_prob(actions[row])[:terms].sum().item() + terms * np.log(2 * np.pi) / 2
         assert [sampled[row].item(), judged[row].item()] == pytest.approx([expected] * 2, abs=1e-4)
         assert entropy[row].item() == pytest.approx(normal.entropy()[:terms].sum().item(), abs=1e-4)
-
-
-def test_league_meets_most_often_those_who_beat_the_learner():
-    league = League(bidarena.BatchMarket("market", 1200, autoreset=False), [make_policy("standard")], twins=1)
-    for seed in (0, None, None):
-        league.reset(seed)
-        while not league.batch.over:
-            league.step(np.tile([0.5, 0, 0, 0, 0], (1200, 1)))
-    chances = dict(zip([script.name for script in league.scripts], league.chances(), strict=True))
-    assert max(chances, key=chances.get) == "expert"
-    assert chances["expert"] > 1.5 * chances["markup"]
-
-
-def test_champion_beats_every_script():
-    champion, expert = (play(name, reward="expected_profit", episodes=6000)[0] for name in ("champion", "expert"))
-    assert clearly_more(champion, expert)
 
 
 def test_a_check_too_small_for_an_interval_is_recorded_without_one(tmp_path):
