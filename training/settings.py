@@ -72,17 +72,17 @@ RECIPES: dict[str, dict[str, Any]] = {
 }
 STEPS = {"ppo": 10_000_000, "a2c": 10_000_000, "sac": 300_000, "td3": 300_000}
 STEPS_AFTER_IMITATION, STEPS_FROM_ZERO, STEPS_A_BIDDER = 6_000_000, 9_000_000, 6_000_000  # PPO's, outside a league
-STEPS_IN_A_LEAGUE = 50_000_000  # PPO's
+STEPS_IN_A_LEAGUE = 40_000_000  # PPO's
 LONG_RUN = 8_000_000  # steps
 # Noise shifts the best bid, so a policy that starts near it, or seeks an equilibrium, explores less.
 AFTER_IMITATION = {"learning_rate": 1e-3, "noise": 0.05, "final_noise": 0.02, "gae_lambda": 0.85, "twins": 8}
 AFTER_IMITATION |= {"envs": 512, "batch_size": 2048, "warm_up": 0.05}
 LONG_FROM_ZERO = {"learning_rate": 4e-3, "noise": 0.3, "final_noise": 0, "gae_lambda": 0.7, "twins": 8}
 LONG_FROM_ZERO |= {"envs": 512, "batch_size": 2048, "clip_range": 0.4}
-FIXED_SHARE = 0.62  # more earns more against the fixed opponents, and leaves more to a best response
+FIXED_SHARE = 0.54  # more earns more against the fixed opponents, and leaves more to a best response
 # A league's policy tells soft opponents from keen ones and answers each, which takes a wider network.
 LEAGUE = {"net_arch": (128, 128), "critic_arch": (64, 64), "envs": 2048, "batch_size": 4096}
-LEAGUE |= {"optimizer": "soap", "learning_rate": 2.5e-3, "noise": 0.08, "final_noise": 0.03}
+LEAGUE |= {"optimizer": "soap", "learning_rate": 2.5e-3, "noise": 0.08}
 SELF_PLAY = {"critic_arch": (64, 64), "twins": 16, "final_noise": 0.025, "final_rate": 0}
 # A bid that never wins has no gradient, so self-play in a single auction nears the equilibrium from below.
 ONE_BID = {"net_arch": (32, 32), "critic_arch": (16,), "final_noise": 0.015, "start_price": -0.5, "warm_up": 0.05}

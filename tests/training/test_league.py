@@ -69,7 +69,7 @@ def test_the_learners_copies_keep_up_with_it():
     assert copies == own and len(set(own)) == 3
 
 
-@pytest.mark.parametrize(("mode", "seats"), [("league", [320, 80, 80]), ("fixed", [160] * 3)])
+@pytest.mark.parametrize(("mode", "seats"), [("league", [360, 56, 56]), ("fixed", [160] * 3)])
 def test_only_a_league_gives_its_own_scenario_more_seats_than_the_variants(mode, seats):
     variants = [bidarena.make_scenario(bidders=count) for count in (6, 4, 8)]
     assert [part.count for part in learner_in(*variants, mode=mode).env.parts] == seats
