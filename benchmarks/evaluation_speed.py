@@ -61,10 +61,10 @@ def function_tournament_rate(episodes=2000):
 
 
 def network_tournament_rate(episodes=10_000):
-    """`champion` and a twin that clips its inputs a little sooner, so that the two are not one entrant."""
-    champion = bidarena.make_policy("champion")
-    twin = dataclasses.replace(champion, name="twin", limit=champion.limit - 1)
-    return rate(lambda count: bidarena.tournament([champion, twin], "market", count), episodes)
+    """`specialist` and a twin that clips its inputs a little sooner, so that the two are not one entrant."""
+    specialist = bidarena.make_policy("specialist")
+    twin = dataclasses.replace(specialist, name="twin", limit=specialist.limit - 1)
+    return rate(lambda count: bidarena.tournament([specialist, twin], "market", count), episodes)
 
 
 def equilibrium_seconds(entrants=35):
@@ -101,14 +101,14 @@ print(json.dumps([time.process_time() - started, peak]))
     return json.loads(subprocess.run([sys.executable, "-c", code], check=True, stdout=subprocess.PIPE).stdout)
 
 
-def suite_seconds(policy="champion"):
+def suite_seconds(policy="specialist"):
     """Wall seconds for the whole command, on one worker."""
     started = time.perf_counter()
     subprocess.run([sys.executable, "-m", "bidarena", "suite", policy], check=True, capture_output=True)
     return time.perf_counter() - started
 
 
-def main(policy="champion"):
+def main(policy="specialist"):
     print("| What | Measured |\n|---|---|")
     print(f"| `eval` of the baselines, one core | {eval_rate():,.0f} auctions/s |")
     print(f"| The same with `--out` | {stored_eval_rate():,.0f} auctions/s |")

@@ -54,10 +54,10 @@ def main(only, runs, pool):
     scale(result)
     names, rng = list(result["skills"]), np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
-        bidarena.skills("champion", only, pool, out=folder)
+        bidarena.skills("specialist", only, pool, out=folder)
         rows = pq.read_table(f"{folder}/rows", columns=["setting", "policy", "profit"]).to_pydict()
     setting, policy, profit = (np.array(column) for column in rows.values())
-    seated = ["champion", "floor", "reference"]
+    seated = ["specialist", "floor", "reference"]
     pools = [np.array([profit[(setting == name) & (policy == each)] for each in seated]) for name in names]
     sizes = {str(count): [count] * len(names) for count in (10, 200)}
     sizes["An LLM's default"] = [REMOTE_EPISODES[name] for name in names]

@@ -87,7 +87,11 @@ def own_scorer(scenario, markets):
 
 SINGLE = {"Parallel": parallel, "AEC": aec, "Gymnasium": one_seat}
 BATCHED = {"Gymnasium vector": vector, "SB3 `VecEnv`": sb3, "`BatchMarket`": batch, "with a user's scorer": own_scorer}
-BATCHED |= {"with `expert`": seated("expert"), "with `champion`": seated("champion"), "with a function": seated(bid)}
+BATCHED |= {
+    "with `expert`": seated("expert"),
+    "with `specialist`": seated("specialist"),
+    "with a function": seated(bid),
+}
 BATCHED |= {"with a batched function": seated(bidarena.batched(bid))}
 
 

@@ -1,4 +1,4 @@
-"""What each version of the suite plays. A change here, to `suite_v2/`, `specialist` or the rules needs a new version."""
+"""What each version of the suite plays. A change to it, `suite_v2/`, `specialist` or the rules needs a new one."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -55,7 +55,7 @@ CHALLENGERS = f"{BASELINES[2]},reply_to_learned,reply_to_price_first"
 
 
 def own_policies(names: str, case: str | None = None) -> list[Policy]:
-    """As they play in `case`. Its best replies and tuned scripts are the suite's own copies, which no release replaces."""
+    """As they play in `case`. Its replies and tuned scripts are the suite's own, which no release replaces."""
     return [_own_policy(name, case) for name in names.split(",")]
 
 

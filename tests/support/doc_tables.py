@@ -84,7 +84,7 @@ def parameters():
 
 def recipes():
     cases = {"`ppo`": ("ppo", "fixed", True), "without imitation": ("ppo", "fixed", False)}
-    cases |= {"in self-play": ("ppo", "self_play", False)}
+    cases |= {"in self-play": ("ppo", "self_play", False), "in a league": ("ppo", "league", True)}
     cases |= {f"`{name}`": (name, "fixed", name == "a2c") for name in RECIPES if name != "ppo"}
     made = [
         make_recipe(

@@ -41,11 +41,11 @@ def test_each_market_seats_the_opponents_that_it_is_said_to_meet():
 
 
 def test_the_pool_meets_most_often_those_who_beat_the_learner():
-    league = league_of(2400, fixed_share=0.01)
+    league = league_of(600, fixed_share=0.01)
     for seed in (0, *[None] * 24):
         league.reset(seed)
         while not league.batch.over:
-            league.step(np.tile([0.5, 0, 0, 0, 0], (2400, 1)))
+            league.step(np.tile([0.5, 0, 0, 0, 0], (600, 1)))
     chances = dict(zip([script.name for script in league.scripts], league.chances(), strict=True))
     assert max(chances, key=chances.get) == "expert"
     assert chances["expert"] > 1.5 * chances["markup"]

@@ -21,7 +21,7 @@ def command(
     ] = None,
     mode: Annotated[str, typer.Option(metavar="fixed|self-play|league", help="Whom it trains against.")] = "fixed",
     algorithm: Annotated[str, typer.Option("--algorithm", "--algo", metavar="ppo|a2c|sac|td3")] = "ppo",
-    steps: Annotated[int | None, typer.Option(metavar="N", help="[default: 6M for ppo after imitation]")] = None,
+    steps: Annotated[int | None, typer.Option(metavar="N", help="[default: 6M for ppo; 40M in a league]")] = None,
     seed: Annotated[str, typer.Option("--seed", "--seeds", metavar="N,...", help="One run for each seed.")] = "0",
     against: Annotated[str, typer.Option(metavar="POLICY,...", help="The opponents in fixed mode.")] = STANDARD,
     imitate: Annotated[
