@@ -1,6 +1,6 @@
 """What a network earns, and what each kind of attack gains against its copies. Prints figures of docs/training.md.
 
-    python benchmarks/champion.py POLICY [PART ...]    with the parts below; all of them take about ten minutes
+    python benchmarks/champion.py POLICY [PART ...]    with the parts below; all of them take about six minutes
 
 Searches and training use their own streams, and every figure comes from episodes that they never met.
 """
@@ -19,7 +19,7 @@ from bidarena.evaluation.running.episodes import play_rows, profits
 from bidarena.evaluation.statistics import paired_difference
 
 MARKET = bidarena.make_scenario()
-EPISODES, ATTACK_EPISODES, SEARCH_EPISODES = 100_000, 20_000, 300
+EPISODES, SEARCH_EPISODES = 100_000, 300
 PPO_STEPS, TUNING_STEPS = 20_000_000, 24_000_000
 RIVALS = ["zero", "keen", "expert", "specialist"]
 
@@ -35,7 +35,7 @@ def show(label, figure):
 
 
 def show_gain(label, attacker, policy):
-    show(label, paired_difference(*(earned(each, policy, ATTACK_EPISODES) for each in (attacker, policy))))
+    show(label, paired_difference(*(earned(each, policy, EPISODES) for each in (attacker, policy))))
 
 
 def profit(policy):

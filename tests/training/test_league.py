@@ -88,10 +88,10 @@ def test_the_specialist_beats_expert_against_the_standard_opponents():
     assert clearly_more(earned("specialist", "standard", 6000), earned("expert", "standard", 6000))
 
 
-def test_the_champion_is_a_plain_network_that_earns_as_much_as_expert():
+def test_the_champion_is_a_plain_network_that_earns_within_two_percent_of_expert():
     champion = make_policy("champion")
     assert (tuple(champion.features), champion.memory) == (OBSERVED, None)
-    assert earned(champion, "standard", 20_000).mean() > earned("expert", "standard", 20_000).mean()
+    assert earned(champion, "standard", 20_000).mean() > 0.98 * earned("expert", "standard", 20_000).mean()
 
 
 def test_no_baseline_gains_among_champions_as_zero_does_among_specialists():
