@@ -1,5 +1,6 @@
 """Writing users' results so that a kill or a full disk never leaves half a file, and nothing is overwritten unasked."""
 
+import io
 import json
 import os
 import re
@@ -25,6 +26,13 @@ def write_atomically(path: Path, content: bytes) -> None:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def write_all(file: io.RawIOBase, content: bytes) -> None:
+    """A file without a buffer may take only a part at a time."""
+    rest = memoryview(content)
+    while rest:
+        rest = rest[file.write(rest) :]
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -1,4 +1,4 @@
-"""Making users' and models' text safe to show."""
+"""Text to show: users' and models' words made safe, and figures with their units."""
 
 import json
 import re
@@ -15,3 +15,15 @@ def printable(text: str) -> str:
 def quoted(text: str) -> str:
     """Someone's words, which cannot close their quotation marks or start a line."""
     return json.dumps(printable(text), ensure_ascii=False)
+
+
+def dollars(cents: int) -> str:
+    return f"{'-' * (cents < 0)}${abs(cents) // 100:,}.{abs(cents) % 100:02}"
+
+
+def days(number: float) -> str:
+    return f"{number:.1f} days"
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -1,6 +1,5 @@
 """Seating policies at a batch of markets, and collecting their actions."""
 
-import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidarena.base.errors import InputError, PolicyError
+from bidarena.base.user_code.naming import what_it_raised
 from bidarena.envs.batch import BatchMarket, BidTerms, Rewards, Seats
 from bidarena.envs.engine.actions import ACTIONS
 from bidarena.envs.engine.offers import REJECTIONS
@@ -148,9 +148,7 @@ def blaming(policy: Policy, call: Callable[..., Any], *arguments: Any) -> Any:
     except InputError:
         raise
     except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
-        raise PolicyError(f"policy {policy.name} raised {cause}") from error
+        raise PolicyError(f"policy {policy.name} raised {what_it_raised(error)}") from error
 
 
 def check_fit(policies: int, seats: int, what: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from bidarena.base.errors import InputError
 from bidarena.base.inputs import read_text
+from bidarena.base.user_code.naming import name_of
 from bidarena.envs.lineup import Policy
 from bidarena.envs.scenario import Scenario
 
@@ -27,8 +28,7 @@ def had_hash(policy: Policy, scenario: Scenario, stored: str) -> bool:
     if hasattr(policy, "record_to") or stored == policy.fingerprint(scenario):
         return True
     code = getattr(policy, "code", None)
-    name = getattr(code, "__name__", type(code).__name__)
-    return code is not None and any(_sha256(f"{each}:{name}") == stored for each in file_hashes(code))
+    return code is not None and any(_sha256(f"{each}:{name_of(code)}") == stored for each in file_hashes(code))
 
 
 def _sha256(text: str) -> str:

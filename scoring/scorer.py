@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from pydantic import Field
 from bidarena.base.errors import InputError, unknown
 from bidarena.base.inputs import Input, spelling
 from bidarena.base.user_code.loading import code_hash
+from bidarena.base.user_code.naming import name_of
 from bidarena.base.user_code.portable import CarriesCode
 from bidarena.base.user_code.shared_state import SharedState
 from bidarena.scoring import entry
@@ -73,7 +74,7 @@ class Scorer(CarriesCode):
     def weighted(self, weights: Weights) -> "Scorer":
         given = weights.model_dump(exclude_none=True)
         chosen = tuple((name, given.get(name, default)) for name, default in self.weights)
-        return Scorer(self.name, self.summary, self.formula, self.terms, chosen, self.version, self.function)
+        return replace(self, weights=chosen)
 
     @functools.cached_property
     def slopes(self) -> Slopes:
@@ -159,7 +160,7 @@ def make_scorer(scorer: str | ScoreFunction | Scorer) -> Scorer:
 
 
 def _from_function(function: ScoreFunction) -> Scorer:
-    name = getattr(function, "__name__", type(function).__name__)
+    name = name_of(function)
     version, state = code_hash(function), SharedState(function)
     terms = _run(name, function, _middling_bids(2)[None], np.array([_BUDGET]), np.array([_DEADLINE]))
     scorer = Scorer(name, "A user's function", entry.CUSTOM, tuple(terms), (), version, function)

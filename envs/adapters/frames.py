@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from bidarena.base.text import printable
+from bidarena.base.text import count, days, dollars, printable
 from bidarena.envs.ledger.schema import Score
 from bidarena.envs.ledger.story import Story, TaskStory
-from bidarena.envs.ledger.transcript import count, days, dollars
 from bidarena.scoring.entry import POINT
 
 WIDTH, MARGIN, TOP, ROW, FOOT, MOST_ROWS = 960, 24, 112, 48, 80, 10  # video codecs want sides that 16 divides

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple, get_type_hints
 
 from bidarena.base.compiled import record
 from bidarena.envs.engine.state import MAX_BIDDERS, MAX_KINDS
-from bidarena.envs.scenarios.fields import Scenario
+from bidarena.envs.scenario import Scenario
 
 CAP = 4.0
 """No observed value is further from zero. A `view` is not capped."""

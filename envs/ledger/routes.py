@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from bidarena.base.text import count, dollars
 from bidarena.envs.ledger.schema import Routing
 from bidarena.envs.ledger.story import Story, TaskStory
-from bidarena.envs.ledger.transcript import count, dollars
 
 
 def why_routed(story: Story, task: TaskStory) -> str:

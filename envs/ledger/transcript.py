@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from rich.cells import cell_len
 
-from bidarena.base.text import printable
+from bidarena.base.text import count, days, dollars, printable
 from bidarena.envs.ledger.declaring import Sometimes
 from bidarena.envs.ledger.schema import (
     EVENTS,
@@ -242,18 +242,6 @@ class _TaskText:
 
     def _remarks(self, part: OpeningBid | Counteroffer | Verdict) -> Iterable[str]:
         return self.remarks(self.story, self.task, part) if self.remarks else ()
-
-
-def dollars(cents: int) -> str:
-    return f"{'-' * (cents < 0)}${abs(cents) // 100:,}.{abs(cents) % 100:02}"
-
-
-def days(number: float) -> str:
-    return f"{number:.1f} days"
-
-
-def count(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def _says(who: str, text: str | None, most: int | None = None) -> str:

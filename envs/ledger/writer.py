@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bidarena.base.errors import InputError
+from bidarena.base.files import write_all
 from bidarena.envs.ledger.chain import LineError, Lines, link, seal
 from bidarena.envs.ledger.committed import Committed
 from bidarena.envs.ledger.schema import Event
@@ -103,9 +104,7 @@ class Writer:
 
     def _append(self, content: bytes) -> None:
         with self._naming_faults():
-            rest = memoryview(content)
-            while rest:
-                rest = rest[self._file.write(rest) :]
+            write_all(self._file, content)
             if time.monotonic() - self._synced > SYNC_SECONDS:
                 os.fsync(self._file.fileno())
                 self._synced = time.monotonic()

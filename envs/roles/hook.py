@@ -3,7 +3,6 @@
 import contextvars
 import functools
 import threading
-import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ import numpy as np
 
 from bidarena.base.errors import InputError, unknown
 from bidarena.base.inputs import spelling
+from bidarena.base.user_code.naming import name_of, what_it_raised
 from bidarena.base.user_code.portable import CarriesCode
 from bidarena.envs.roles.exchanges import MEDIATOR, Role
 
@@ -130,9 +130,7 @@ class Hook(CarriesCode):
             raise InputError(f"{self} gave no answer in {seconds:g} s: mend it, or raise hook_timeout") from None
         if error is None or isinstance(error, InputError | KeyboardInterrupt):
             return result.result()
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
-        raise InputError(f"{self} raised {cause}") from error
+        raise InputError(f"{self} raised {what_it_raised(error)}") from error
 
 
 def make_hook(role: Role, given: Any) -> "str | Hook":
@@ -149,7 +147,7 @@ def make_hook(role: Role, given: Any) -> "str | Hook":
     if not callable(function) or isinstance(function, type):
         raise InputError(f"{given!r:.60} cannot be called: give a function, or one of {', '.join(role.built_in)}")
     named = function.func if isinstance(function, functools.partial) else function
-    name = getattr(named, "__name__", type(named).__name__)
+    name = name_of(named)
     return Hook(role, name if ":" in name else FUNCTION + name, function, function is not given)
 
 

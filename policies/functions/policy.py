@@ -14,6 +14,7 @@ import numpy as np
 
 from bidarena.base.errors import InputError, PolicyError
 from bidarena.base.user_code.loading import code_hash
+from bidarena.base.user_code.naming import name_of
 from bidarena.base.user_code.portable import CarriesCode
 from bidarena.base.user_code.shared_state import SharedState
 from bidarena.envs.batch import BatchMarket, Seats
@@ -36,8 +37,7 @@ class FunctionPolicy(CarriesCode, Policy):
     carried = "code"
 
     def __init__(self, code: Any, name: str | None = None) -> None:
-        self.code, self.own_name = code, getattr(code, "__name__", type(code).__name__)
-        self.name = name or self.own_name
+        self.code, self.name = code, name or name_of(code)
         self.audit: Audit | None = None
 
     def __getstate__(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from bidarena.base.errors import InputError, PolicyError
 from bidarena.base.user_code.loading import code_hash
+from bidarena.base.user_code.naming import name_of
 from bidarena.policies.llm.chat import Messages, as_messages
 from bidarena.policies.llm.completion import GO_ON
 from bidarena.policies.llm.occasions import Question
@@ -41,7 +42,7 @@ class Model:
             raise InputError("give either a url or a function from text to text")
         if function is None and not identity and not (options.model and options.url):
             raise InputError("name a model and its server, as in llm:model=llama3.2,url=http://localhost:11434/v1")
-        self.label = options.model or getattr(function, "__name__", type(function).__name__)
+        self.label = options.model or name_of(function)
         self._code = "" if function is None else code_hash(function)
         self.unnamed = function is not None and not options.model
         self.identity = identity or digest(options.deciding(), [self.label, self._code] if self.unnamed else None)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bidarena.base.text import printable
+from bidarena.base.text import days, dollars, printable
 from bidarena.envs.ledger.schema import Job
 from bidarena.envs.ledger.story import Story, TaskStory
-from bidarena.envs.ledger.transcript import days, dollars
 from bidarena.scoring.entry import POINT
 
 

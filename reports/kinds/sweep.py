@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bidarena.envs.ledger.transcript import count
+from bidarena.base.text import count
 from bidarena.evaluation.result_types import Adapted, Difference, Interval, Setting, SweepResult, SweptLine
 from bidarena.reports import charts, sections
 from bidarena.reports.lanes import lanes

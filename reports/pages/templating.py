@@ -13,8 +13,7 @@ import jinja2
 from markupsafe import Markup
 
 from bidarena.base.errors import InputError
-from bidarena.base.text import printable
-from bidarena.envs.ledger.transcript import count, days, dollars
+from bidarena.base.text import count, days, dollars, printable
 from bidarena.scoring.entry import POINT
 
 HERE = Path(__file__).parent

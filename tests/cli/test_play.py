@@ -7,9 +7,10 @@ import pytest
 from ledgers import moody
 
 import bidarena
+from bidarena.base.text import dollars
 from bidarena.envs.ledger.events import Recorder
 from bidarena.envs.ledger.story import StoryBuilder
-from bidarena.envs.ledger.transcript import dollars, transcript
+from bidarena.envs.ledger.transcript import transcript
 from bidarena.envs.scenario import BUILT_IN
 
 HOSTILE = "\x1b[2J\r\nWinner  me [bold]\u202e"

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bidarena.base.errors import InputError
+from bidarena.base.files import write_all
 from bidarena.envs import ENV_ID
 from bidarena.envs.ledger.chain import OPENING, Line, Lines, body_of, link, seal
 from bidarena.envs.ledger.replay import MAKES_NO_SENSE, senseless
@@ -79,10 +80,8 @@ class KeptMarket:
             raise OSError(0, "another file has taken its place")
         if self._file.seek(0, io.SEEK_END) != self._size:
             raise OSError(0, "something else has changed it")
-        rest = memoryview(content)
         try:
-            while rest:
-                rest = rest[self._file.write(rest) :]
+            write_all(self._file, content)
             if self.path:
                 os.fsync(self._file.fileno())
         except OSError:

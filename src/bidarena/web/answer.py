@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from bidarena.base.text import count, days, dollars
 from bidarena.envs.ledger import schema
-from bidarena.envs.ledger.transcript import count, days, dollars
 from bidarena.scoring.entry import POINT
 from bidarena.web.played import Played
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bidarena.base.text import printable
+from bidarena.base.text import dollars, printable
 from bidarena.cli.options import JsonOption, load_scorer
 from bidarena.cli.terminal import print_json, print_table, quiet_stdout, say
 
@@ -86,14 +86,14 @@ def _show_summary(auctions: list[Any]) -> None:
             cents[each["winner"]] += round(each["paid_usd"] * 100)
     rejected, first = sum(len(each["rejected"]) for each in auctions), auctions[0]
     say(f"Awarded {wins.total():,} of {len(auctions):,} tasks under the {first['scorer']} scorer", "bold")
-    say(f"Paid {_dollars(cents.total())} in all ({first['payment']}); rejected {rejected:,} of {bids.total():,} bids")
+    say(f"Paid {dollars(cents.total())} in all ({first['payment']}); rejected {rejected:,} of {bids.total():,} bids")
     tasks = [_task_row(each) for each in auctions[:LISTED]]
     _show_first(
         ["task", "winner", "paid", "bids", "rejected", "runner-up", "lost on"], tasks, len(auctions), (0, 1, 5, 6)
     )
     if wins:
         winners = [
-            [name, f"{bids[name]:,}", f"{won:,}", _dollars(cents[name])] for name, won in wins.most_common(LISTED)
+            [name, f"{bids[name]:,}", f"{won:,}", dollars(cents[name])] for name, won in wins.most_common(LISTED)
         ]
         _show_first(["winner", "bids", "won", "paid"], winners, len(wins), (0,))
     say()
@@ -112,8 +112,3 @@ def _show_first(columns: list[str], rows: list[list[Any]], count: int, text_colu
     print_table(columns, rows, text_columns)
     if count > len(rows):
         say(f"and {count - len(rows):,} more")
-
-
-def _dollars(cents: int) -> str:
-    """A sum of many payments can be too large for a float to hold its cents."""
-    return f"${cents // 100:,}.{cents % 100:02}"

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from bidarena.base.errors import InputError
+from bidarena.base.text import count
 from bidarena.cli.options import ScenarioOption, SetOption, load_scenario
 from bidarena.cli.terminal import say
 
@@ -40,7 +41,6 @@ def command(
     import uvicorn
 
     from bidarena.cli.narrating import Narration
-    from bidarena.envs.ledger.transcript import count
 
     game = load_scenario(scenario, settings)
     models = [narrator for spec in narrators or [] if (narrator := Narration(spec, game).narrator)]
