@@ -7,7 +7,8 @@ from typing import Any
 
 from bidarena.base.errors import InputError, unknown
 from bidarena.base.inputs import read_toml, respell, spelling
-from bidarena.envs.scenarios.fields import BEFORE, BUILT_IN, SKILLS, Scenario
+from bidarena.envs.scenarios.derived import Scenario
+from bidarena.envs.scenarios.fields import BEFORE, BUILT_IN, SKILLS
 from bidarena.envs.scenarios.idle_fields import check_effect, check_varied, why_idle
 from bidarena.envs.scenarios.outcomes import Outcomes, read_outcomes
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from bidarena.base.errors import InputError
-from bidarena.envs.scenarios.fields import Scenario
+from bidarena.envs.scenarios.derived import Scenario
 
 # Fields that are only drawn from, and the keys of a listing that take the draw's place
 _BY_PROFILES = {

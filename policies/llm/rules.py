@@ -1,12 +1,13 @@
-"""A scenario's rules in words: the sentences that its fields declare, and those that belong to no one field."""
+"""A scenario's rules in words: the sentences about its fields, and those that belong to no one field."""
 
 import re
 from typing import get_args
 
 from bidarena.envs.engine.rules import pack_rules
 from bidarena.envs.engine.state import DEFAULT_EFFORT
-from bidarena.envs.scenarios.fields import TOLD, Scenario
-from bidarena.envs.scenarios.telling import Told, Topic, fill
+from bidarena.envs.scenario import Scenario
+from bidarena.policies.llm.sentences import TOLD
+from bidarena.policies.llm.telling import Topic, fill
 from bidarena.scoring import entry
 
 _GOALS = {
@@ -51,11 +52,7 @@ def describe_rules(scenario: Scenario, goal: str) -> str:
         ("Bids", 0, "They are sealed and binding, and you may decline."),
         ("Bids", 2, "Confidence is your claimed chance that your first delivery passes." * applies.confidence),
         ("Bids", 3, f"{hidden} figures are for the default {effort}of {DEFAULT_EFFORT:g}." * applies.effort),
-        *(
-            (told.topic, told.place, told.template(scenario, name))
-            for name, told in TOLD.items()
-            if isinstance(told, Told)
-        ),
+        *((told.topic, told.place, told.template(scenario, name)) for name, told in TOLD.items()),
     ]
     sentences.sort(key=lambda sentence: sentence[1])
     lines = [_OPENING]

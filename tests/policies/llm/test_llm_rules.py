@@ -3,17 +3,33 @@ import pytest
 from bidarena.base.errors import InputError
 from bidarena.envs.engine.features import FEATURES
 from bidarena.envs.scenario import Scenario, make_scenario
-from bidarena.envs.scenarios.fields import TOLD
-from bidarena.envs.scenarios.telling import ELSEWHERE, UNTOLD, Told
 from bidarena.envs.view import View
 from bidarena.policies.llm import prompt
 from bidarena.policies.llm.history import History
 from bidarena.policies.llm.options import PromptOptions
 from bidarena.policies.llm.rules import describe_rules
+from bidarena.policies.llm.sentences import TOLD
+from bidarena.policies.llm.telling import Told
 
 SCHEMA = Scenario.model_json_schema(mode="serialization")["properties"]
 BASES = [make_scenario(name) for name in ("market", "sealed_bid", "agora")] + [make_scenario(award="monte_carlo")]
 OTHER_VALUES = {"scorer": ["agora"], "weights": [{"price": 0.5}], "parts": [(1, 2)], "referee": [len]}
+
+# Another sentence gives these
+ELSEWHERE = [
+    "bidders", "tasks", "cost_base", "weights", "max_confidence", "reassign", "grace_days", "posted_price",
+    "fast_confidence", "referee",
+]  # fmt: skip
+# Bidders need not know these, or their views show what comes of them
+UNTOLD = [
+    "name", "summary", "base", "reward", "profiles", "task_list", "budget", "budget_spread", "kinds", "criteria",
+    "difficulty", "deadline", "client_value", "day_cost", "late_cost", "failure_cost", "penalty_income", "reserve",
+    "skill", "skill_spread", "cost_per_skill", "cost_noise", "known_costs", "criterion_cost", "criterion_days",
+    "pace_spread", "failure_per_skill", "failure_per_difficulty", "anchor_margin", "anchor_cut", "anchor_slack",
+    "prior_record", "prior_jobs", "portfolio", "high_risk", "ask_cost", "default_bidder", "partner_skill",
+    "partner_rate", "partner_slots", "handover_gain", "handover_delay", "parallel_overhead", "risk_aversion",
+    "hindsight", "own_seat", "hook_timeout",
+]  # fmt: skip
 
 
 def rules_change_with(name):
@@ -29,11 +45,10 @@ def rules_change_with(name):
 
 
 def test_every_field_is_told_or_says_that_bidders_need_not_know_it():
-    assert list(TOLD) == list(Scenario.model_fields)
-    assert all(isinstance(told, Told) or told in (ELSEWHERE, UNTOLD) for told in TOLD.values())
+    assert sorted([*TOLD, *ELSEWHERE, *UNTOLD]) == sorted(Scenario.model_fields)
 
 
-@pytest.mark.parametrize("name", [name for name, told in TOLD.items() if told == ELSEWHERE])
+@pytest.mark.parametrize("name", ELSEWHERE)
 def test_field_told_elsewhere_changes_the_rules(name):
     assert rules_change_with(name)
 

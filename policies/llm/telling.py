@@ -1,12 +1,12 @@
-"""How a scenario's field declares what a bidder is told of it in words."""
+"""How a sentence of the rules is declared, and filled in."""
 
 import string
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
+from bidarena.envs.scenario import Scenario
+
 Topic = Literal["Bids", "Routing", "Teams", "Negotiation", "Award", "Delivery", "Record"]
-UNTOLD = "Bidders need not know it, or their views show what comes of it"
-ELSEWHERE = "Another sentence gives it"
 
 
 class Told(NamedTuple):
@@ -14,15 +14,15 @@ class Told(NamedTuple):
 
     `text` is a template for `fill`, a table of them by the field's value, or a function of the scenario that gives one.
     It is said `when` that holds of the scenario, or else whenever the field is not 0 or false. Within a topic,
-    sentences go by `place`, and then in the order of their fields.
+    sentences go by `place`, and then in the order of `TOLD`.
     """
 
     topic: Topic
-    text: str | Mapping[Any, str] | Callable[[Any], str]
-    when: Callable[[Any], object] | None = None
+    text: str | Mapping[Any, str] | Callable[[Scenario], str]
+    when: Callable[[Scenario], object] | None = None
     place: int = 100
 
-    def template(self, scenario: Any, field: str) -> str:
+    def template(self, scenario: Scenario, field: str) -> str:
         """Empty if there is nothing to say in this scenario."""
         value = getattr(scenario, field)
         if not (self.when(scenario) if self.when else value):
@@ -30,17 +30,6 @@ class Told(NamedTuple):
         if isinstance(self.text, Mapping):
             return self.text.get(value, "")
         return self.text if isinstance(self.text, str) else self.text(scenario)
-
-
-class Applies(NamedTuple):
-    """Which parts of the game can change a result in a scenario."""
-
-    failure: bool
-    eta: bool
-    confidence: bool
-    effort: bool
-    record: bool
-    teams: bool
 
 
 class _Formatter(string.Formatter):
