@@ -106,6 +106,17 @@ def to_offer(bid: Any) -> Offer:
     return Offer._make(terms_of(bid))
 
 
+def to_offers(bid: Bid, seats: int) -> NDArray[np.float64]:
+    """An `Offer`'s terms for each seat, unchecked, from a bid of arrays. An infinite price declines."""
+    offers = np.zeros((seats, len(Offer._fields)))
+    for column, term in enumerate(bid[:4]):
+        offers[:, column] = np.nan if term is None else term
+    offers[offers[:, 0] == np.inf, 0] = np.nan
+    for number, plan in enumerate(PLANS[1:], 1):
+        offers[:, 4] += number * (np.asarray(bid.plan) == plan)
+    return offers
+
+
 def terms_of(bid: Any) -> tuple[float, float, float, float, int]:
     """Check what a policy returned. An `Offer` of these terms would take as long to make as the checks do."""
     if not isinstance(bid, Bid):

@@ -18,10 +18,9 @@ from bidarena.base.user_code.naming import name_of
 from bidarena.base.user_code.portable import CarriesCode
 from bidarena.base.user_code.shared_state import SharedState
 from bidarena.envs.batch import BatchMarket, Seats
-from bidarena.envs.engine.state import PLANS
 from bidarena.envs.lineup import Player, Policy, Remark, Turn, blaming
 from bidarena.envs.scenario import Scenario
-from bidarena.envs.view import Bid, NoBid, View, as_columns, each_view, note_of, terms_of, to_offer, to_views
+from bidarena.envs.view import Bid, NoBid, View, as_columns, each_view, note_of, terms_of, to_offer, to_offers, to_views
 from bidarena.policies.functions.audit import Audit, Tape
 
 BLOCK = 256  # views made at a time: many more would keep the garbage collector busy
@@ -256,14 +255,9 @@ class BatchedPolicy(ArrayPolicy):
         terms = bid._replace(price=np.where(declined, 0.0, bid.price))[:4]  # type: ignore[arg-type]
         for end in (np.min, np.max):  # the extremes are checked as single bids are
             to_offer(Bid(*(None if term is None else float(end(term)) for term in terms)))  # type: ignore[arg-type]
-        offers = np.empty((len(records), 5))
-        for column, term in enumerate(terms):
-            offers[:, column] = np.nan if term is None else term
         for plan in np.unique(bid.plan):
             to_offer(Bid(0, plan=str(plan)))
-            offers[np.broadcast_to(bid.plan == plan, len(records)), 4] = PLANS.index(plan)
-        offers[declined, 0] = np.nan
-        return offers
+        return to_offers(bid, len(records))
 
 
 def batched(function: Callable[[Any], Any]) -> BatchedPolicy:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from bidarena.envs.scenario import Scenario
 from bidarena.envs.view import Bid, View
+from bidarena.policies.skills.sealed import quantiles_of
 
 
 class Uniform(NamedTuple):
@@ -19,7 +20,7 @@ class Uniform(NamedTuple):
 
 
 def own_costs(scenario: Scenario) -> Uniform:
-    table = scenario.cost_distribution or (scenario.cost_base, scenario.cost_base + scenario.cost_spread)
+    table = quantiles_of(scenario)
     return Uniform(table[0], table[-1])
 
 

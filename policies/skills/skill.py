@@ -5,13 +5,11 @@ import importlib
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from bidarena.envs.batch import BatchMarket, Seats
 from bidarena.envs.lineup import Player, Policy, Turn
 from bidarena.envs.scenario import Scenario
 from bidarena.envs.scenarios.fields import SKILLS
-from bidarena.envs.view import Bid, View, as_columns
+from bidarena.envs.view import Bid, View, as_columns, to_offers
 
 Strategy = Callable[[Scenario, int], Callable[[View], Bid]]
 """Made for each episode, from the scenario and its number of seats, and then called on every step for all of them.
@@ -62,8 +60,5 @@ def seat(strategy: Strategy, batch: BatchMarket, seats: Seats) -> Player:
 
 def _play(decide: Callable[[View], Bid], seats: Seats, turn: Turn) -> None:
     bid = decide(as_columns(turn.batch.views(seats), turn.batch.rivals(seats)))
-    offers, asked = np.zeros((len(seats), 5)), turn.pending[seats]
-    for column, term in enumerate(bid[:4]):
-        offers[:, column] = np.nan if term is None else term
-    offers[offers[:, 0] == np.inf, 0] = np.nan
-    turn.offer(seats[asked], offers[asked])
+    asked = turn.pending[seats]
+    turn.offer(seats[asked], to_offers(bid, len(seats))[asked])
