@@ -95,11 +95,15 @@ class BidderOptions(ModelOptions, PromptOptions):
     """Both kinds at once, so that a misspelt name is matched against them all."""
 
 
+def names_model(spec: object) -> bool:
+    return isinstance(spec, str) and spelling(spec.partition(":")[0]) == "llm"
+
+
 def plain_name(spec: str) -> str:
     """`spec` as typed, less the options that cannot change a reply."""
-    head, colon, tail = spec.partition(":")
-    if spelling(head) != "llm":
+    if not names_model(spec):
         return spec
+    head, colon, tail = spec.partition(":")
     pairs = re.split(r",(?=\s*\w+\s*=)", tail)
     return head + colon + ",".join(pair for pair in pairs if spelling(pair.partition("=")[0]) not in RUNNING)
 

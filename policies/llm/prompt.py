@@ -14,7 +14,7 @@ from bidarena.envs.scenario import Scenario
 from bidarena.envs.view import View
 from bidarena.policies.llm.history import History, dollars, free_rivals
 from bidarena.policies.llm.options import PromptOptions
-from bidarena.policies.llm.reply import Form, Range
+from bidarena.policies.llm.reply import ASK_FOR_JSON, Form, Range
 from bidarena.policies.llm.rules import describe_rules, describe_seat
 
 TEMPLATE = """{persona}
@@ -190,7 +190,7 @@ def _fact(view: View, name: str) -> str:
 def answer_lines(view: View, form: Form) -> list[str]:
     bid = "{" + ", ".join(f'"{name}": ...' for name in form.terms) + "}"
     otherwise = "decline" if view.opening else "keep your standing bid"
-    lines, texts = ["Reply with one JSON object and no other text:"], ", ".join(f'"{key}": "..."' for key in form.texts)
+    lines, texts = [ASK_FOR_JSON], ", ".join(f'"{key}": "..."' for key in form.texts)
     if form.candidates == 1:
         lines += [f'{{{texts}, "bid": {bid}}}', f'To {otherwise}, give "bid": null.']
     else:

@@ -3,16 +3,12 @@
 import sys
 from typing import Any
 
-from bidarena.base.errors import InputError
-from bidarena.base.inputs import spelling
 from bidarena.base.text import printable
 from bidarena.envs.ledger.story import Story, TaskStory
 from bidarena.envs.ledger.transcript import task_lines
 from bidarena.envs.scenario import Scenario
 from bidarena.policies.llm.narration import Line, narrate
-from bidarena.policies.llm.narrator import Narrator
-from bidarena.policies.llm.policy import with_function
-from bidarena.policies.lookup import parse_options
+from bidarena.policies.llm.specs import narrator_of
 
 _LABELS = {"bidder": "Note", "mediator": "Mediator", "referee": "Referee"}
 
@@ -25,10 +21,7 @@ class Narration:
         self._task: TaskStory | None = None
         self._said: dict[int, Line] = {}  # by the id of the part of that task that each follows
         if spec is not None:
-            head, _, tail = spec.partition(":")
-            if spelling(head) != "llm":
-                raise InputError("--narrator needs a model: write llm:model=NAME,url=URL, or --narrate for templates")
-            self.narrator = Narrator(**with_function(parse_options(tail)))
+            self.narrator = narrator_of(spec)
             lines = scenario.tasks * (scenario.bidders * (1 + scenario.rounds) + 1)
             print(printable(f"Narrator {self.narrator.model.plan(lines)}"), file=sys.stderr)
 

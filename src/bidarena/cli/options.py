@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bidarena.base.errors import InputError
-from bidarena.base.inputs import spelling
 
 if TYPE_CHECKING:
     from bidarena.envs.scenario import Scenario
@@ -56,7 +55,7 @@ def parse_settings(settings: list[str] | None, option: str = "--set") -> dict[st
     return table
 
 
-def load_scorer(name: Any) -> Any:
+def load_function(name: Any) -> Any:
     """A user's function if `name` is `file.py:function`. Only the command line may name code."""
     from bidarena.base.user_code.loading import load_code, names_code
 
@@ -66,17 +65,13 @@ def load_scorer(name: Any) -> Any:
 def load_value(field: str, value: Any) -> Any:
     """A field's value, with the code or the model that it names loaded."""
     from bidarena.envs.roles.exchanges import ROLES
+    from bidarena.policies.llm.options import names_model
 
-    if field not in ROLES or not isinstance(value, str) or spelling(value.partition(":")[0]) != "llm":
-        return load_scorer(value) if field == "scorer" or field in ROLES else value
-    from bidarena.policies.llm.options import plain_name
-    from bidarena.policies.llm.policy import with_function
-    from bidarena.policies.llm.roles import MODEL_ROLES
-    from bidarena.policies.lookup import parse_options
+    if field in ROLES and names_model(value):
+        from bidarena.policies.llm.specs import model_in_role
 
-    if field not in MODEL_ROLES:
-        raise InputError(f"{field} takes a function, which may call a model itself: write {field}=FILE.py:NAME")
-    return MODEL_ROLES[field](**{"name": plain_name(value), **with_function(parse_options(value.partition(":")[2]))})
+        return model_in_role(field, value)
+    return load_function(value) if field == "scorer" or field in ROLES else value
 
 
 def load_scenario(

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from bidarena.base.text import dollars, printable
-from bidarena.cli.options import JsonOption, load_scorer
+from bidarena.cli.options import JsonOption, load_function
 from bidarena.cli.terminal import print_json, print_table, quiet_stdout, say
 
 IN_FULL = 3  # more auctions than this get a summary
@@ -35,7 +35,7 @@ def command(
     from bidarena.scoring.score import score_source
 
     with quiet_stdout():
-        scored = score_source(file, load_scorer(scorer), seed, payment, out, task)
+        scored = score_source(file, load_function(scorer), seed, payment, out, task)
     result: Any = scored.result
     if scored.ignored_columns:
         print(printable(f"Columns not used: {', '.join(scored.ignored_columns):.300}"), file=sys.stderr)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from bidarena.base.errors import InputError
-from bidarena.cli.options import JsonOption, load_scorer
+from bidarena.cli.options import JsonOption, load_function
 from bidarena.cli.run_options import working
 from bidarena.cli.terminal import print_json, say
 
@@ -34,7 +34,7 @@ def command(
     from bidarena.envs.ledger.verify import verify_ledger
 
     with working("verify") as progress:
-        result = verify_ledger(path, load_scorer(scorer), progress)
+        result = verify_ledger(path, load_function(scorer), progress)
     if as_json:
         print_json(result._asdict())
     elif result.ok:
@@ -55,7 +55,7 @@ def _verify_folder(
     named = split_policies(scorer) if scorer else []
     with working("verify") as progress:
         specs = [spec for each in policies for spec in split_policies(each)]
-        scorers, functions = list(map(load_scorer, named)), list(map(load_scorer, hooks))
+        scorers, functions = list(map(load_function, named)), list(map(load_function, hooks))
         result = verify_folder(path, specs, scorers, workers, progress, functions)
     if as_json:
         print_json(result)
