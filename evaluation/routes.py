@@ -28,7 +28,7 @@ from bidarena.evaluation.running.episodes import BATCH_SEATS
 from bidarena.evaluation.running.run import MAX_EPISODES
 from bidarena.evaluation.statistics import ALPHA, difference_from_best, interval, paired_difference, with_verdict
 from bidarena.evaluation.stored.folder import Folder
-from bidarena.evaluation.stored.manifest import Manifest, hook_hashes, source_of, user_scorers, versions
+from bidarena.evaluation.stored.manifest import new_manifest
 from bidarena.policies.functions.generators import kept_generators, seed_generators
 from bidarena.policies.functions.policy import for_one_run
 from bidarena.policies.lookup import BUILT_IN, PolicyLike, make_policy
@@ -81,18 +81,15 @@ def routes(
     if is_remote(bidder) or game.slow_hooks:
         raise InputError("routes would call a model many thousands of times: put its forecasts in the table instead")
     usual = -(-max(AUCTIONS, LEAST_PLAYS * len(grid.tasks)) // game.tasks)
-    manifest = Manifest(
+    manifest = new_manifest(
+        game,
+        [],
+        [bidder],
         kind="routes",
-        versions=versions(),
         episodes=whole_number("episodes", usual if episodes is None else episodes, 1, MAX_EPISODES),
         seed=check_seed(seed),
         stream=STREAM,
         entrants=[bidder.name],
-        adapt=None,
-        policies=[source_of(bidder, [game])],
-        scorers=user_scorers([game]),
-        hooks=hook_hashes([game]) or None,
-        scenario=game.to_dict(),
     )
     auction, digest = _play_auction(game, bidder, manifest.episodes, manifest.seed, progress)
     result = {"kind": manifest.kind, "scenario": game.name, "episodes": manifest.episodes, "seed": manifest.seed}

@@ -27,7 +27,7 @@ from bidarena.evaluation.running.schedule import Backlog, Finished, play_here, p
 from bidarena.evaluation.running.totals import Totals, add_up
 from bidarena.evaluation.stored.folder import Folder
 from bidarena.evaluation.stored.hook_record import HookRecord
-from bidarena.evaluation.stored.manifest import Manifest, hook_hashes, source_of, user_scorers, versions
+from bidarena.evaluation.stored.manifest import Manifest, new_manifest
 from bidarena.policies.older_hashes import file_hashes, had_hash
 
 if TYPE_CHECKING:
@@ -113,22 +113,20 @@ class Run:
             raise InputError(
                 f"{cells:,} pairings of a policy and opponents, over the limit of {MAX_CELLS:,}: split the run"
             )
-        games = {each.base: each for each in (*(match.scenario for match in matches), self.scenario)}.values()
-        self.manifest = Manifest(
-            kind=self.kind,  # type: ignore[arg-type]
-            versions=versions(),
+        played = [match.scenario for match in matches]
+        self.manifest = new_manifest(
+            self.scenario,
+            played,
+            self.policies.by_name.values(),
+            kind=self.kind,
             episodes=whole_number("episodes", episodes, 1, MAX_EPISODES),
             episodes_of={match.setting: match.episodes for match in matches if match.episodes} or None,
             seed=check_seed(seed, self._stored.seed if self._stored else None),
             stream=stream,
-            policies=[source_of(policy, games) for policy in self.policies.by_name.values()],
-            scorers=user_scorers([self.scenario, *(match.scenario for match in matches)]),
-            hooks=hook_hashes([self.scenario, *(match.scenario for match in matches)]) or None,
-            scenario=self.scenario.to_dict(),
             **self.policies.for_manifest,
         )
         if self._resumed is not None:
-            self._check_same_run(self._resumed, [self.scenario, *(match.scenario for match in matches)])
+            self._check_same_run(self._resumed, [self.scenario, *played])
             self.manifest = self._resumed
         with contextlib.ExitStack() as stack:
             if self._ray is not None or self._workers > 1:

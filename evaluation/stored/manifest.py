@@ -3,7 +3,7 @@
 import hashlib
 import importlib.metadata
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -68,6 +68,20 @@ class Manifest(Input):
         return asked | {"scenario": {**BEFORE, **self.scenario}}
 
 
+def new_manifest(scenario: Scenario, played: Sequence[Scenario], policies: Iterable[Policy], **asked: Any) -> Manifest:
+    """`played` are the variants of `scenario` in which the policies meet, and `asked` the manifest's other fields."""
+    every = [scenario, *played]
+    one_of_each_base = {each.base: each for each in (*played, scenario)}.values()
+    return Manifest(
+        versions=versions(),
+        policies=[source_of(policy, one_of_each_base) for policy in policies],
+        scorers={each.scorer.name: each.scorer.version for each in every if each.scorer.function},
+        hooks=hook_hashes(every) or None,
+        scenario=scenario.to_dict(),
+        **asked,
+    )
+
+
 def source_of(policy: Policy, scenarios: Iterable[Scenario]) -> Source:
     """`scenarios` has one of each base in the run, since a script bids in another way in each."""
     first, *others = dict.fromkeys(map(policy.fingerprint, scenarios))
@@ -77,10 +91,6 @@ def source_of(policy: Policy, scenarios: Iterable[Scenario]) -> Source:
         return Source.parse({**common, "kind": "script", "script": policy.script, "parameters": policy.parameters})
     kind = "network" if type(policy) is NetworkPolicy else "llm" if hasattr(policy, "record_to") else "code"
     return Source.parse({**common, "kind": kind})
-
-
-def user_scorers(scenarios: Iterable[Scenario]) -> dict[str, str]:
-    return {each.scorer.name: each.scorer.version for each in scenarios if each.scorer.function}
 
 
 def hook_hashes(scenarios: Iterable[Scenario]) -> dict[str, str]:
@@ -101,7 +111,7 @@ def read_manifest(folder: Path) -> Manifest:
     stored = read_json(path) if path.exists() else None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise InputError(
-            f"{folder} holds no results: name a folder that eval, tournament, suite, sweep or skills wrote"
+            f"{folder} holds no results: name a folder that eval, tournament, suite, sweep, skills or routes wrote"
         )
     check_version(path, stored.get("version"), FORMAT_VERSION)
     return Manifest.parse(stored, str(path))

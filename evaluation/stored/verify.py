@@ -166,10 +166,7 @@ def _policy(source: Source, folder: Path, scenario: Scenario, code: Sequence[Pol
     same_hash = [policy for policy in code if had_hash(policy, scenario, source.hash)]
     same_name = [policy for policy in code if policy.name == source.name]
     if not same_hash + same_name:
-        raise InputError(
-            f"policy {source.name} is a user's code, which a folder cannot ask to run:"
-            " if you trust that file, name it with --policy FILE.py:NAME"
-        )
+        raise _not_given(f"policy {source.name}", "--policy FILE.py:NAME")
     return renamed((same_name + same_hash)[0], source.name)
 
 
@@ -177,10 +174,7 @@ def _find_scorer(name: str, version: str, given: Sequence[Scorer]) -> Scorer:
     """One with another hash will do, and shows as a difference in the manifest."""
     namesakes = [scorer for scorer in given if scorer.name == name]
     if not namesakes:
-        raise InputError(
-            f"scorer {name} is a user's code, which a folder cannot ask to run:"
-            f" if you trust that file, name it with --scorer FILE.py:{name}"
-        )
+        raise _not_given(f"scorer {name}", f"--scorer FILE.py:{name}")
     return min(namesakes, key=lambda scorer: scorer.version != version)
 
 
@@ -188,7 +182,10 @@ def _find_hook(role: Role, name: str, given: Sequence[Any]) -> Hook:
     for hook in (make_hook(role, each) for each in given):
         if isinstance(hook, Hook) and hook.name == name:
             return hook
-    raise InputError(
-        f"{Hook(role, name)} is a user's code, which a folder cannot ask to run:"
-        " if you trust that file, name it with --hook FILE.py:NAME"
+    raise _not_given(Hook(role, name), "--hook FILE.py:NAME")
+
+
+def _not_given(code: object, option: str) -> InputError:
+    return InputError(
+        f"{code} is a user's code, which a folder cannot ask to run: if you trust that file, name it with {option}"
     )
