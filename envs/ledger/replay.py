@@ -22,10 +22,20 @@ def read_stories(path: str | Path) -> list[Story]:
 
 def first_episode(path: Path) -> Episode | None:
     """What a ledger began with, if that line was committed whole."""
-    with contextlib.suppress(InputError, *MAKES_NO_SENSE), open_ledger(path) as file:
+    with contextlib.suppress(InputError), open_ledger(path) as file:
         for line in Lines(path, file):
-            return typed(Episode, line.event())
+            return episode_at(line)
     return None
+
+
+def episode_at(line: Line) -> Episode:
+    event = line.event()
+    if event["type"] != "episode":
+        raise line.error("an episode should begin here")
+    try:
+        return typed(Episode, event)
+    except MAKES_NO_SENSE as error:
+        raise senseless(line, error) from None
 
 
 def build_stories(path: Path, builder: StoryBuilder) -> Iterator[Story]:

@@ -11,7 +11,7 @@ from bidarena.envs.ledger.answers import AnswerCommitter
 from bidarena.envs.ledger.chain import Line, LineError, Lines, body_of, open_ledger
 from bidarena.envs.ledger.committed import Committed
 from bidarena.envs.ledger.events import Listener, Recorder
-from bidarena.envs.ledger.replay import MAKES_NO_SENSE, senseless
+from bidarena.envs.ledger.replay import MAKES_NO_SENSE, episode_at, senseless
 from bidarena.envs.ledger.schema import STOP, Episode, Event
 from bidarena.envs.ledger.served.market import Market
 from bidarena.envs.ledger.served.posted import Ask, PostedTask
@@ -117,14 +117,7 @@ def _follow_market(committed: Committed, market: Market, ask: Ask, confirm: List
 
 
 def _set_up(line: Line, scorer: ScoreFunction | None) -> tuple[Episode, BatchMarket]:
-    event = line.event()
-    if event["type"] != "episode":
-        raise line.error("an episode should begin here")
-    try:
-        episode = typed(Episode, event)
-    except MAKES_NO_SENSE as error:
-        raise senseless(line, error) from None
-    used = f"{line.path} was made with"
+    episode, used = episode_at(line), f"{line.path} was made with"
     if episode.env != ENV_ID:
         raise InputError(f"{used} {episode.env:.40}, and this is {ENV_ID}: verify it with that release, or replay it")
     own = (episode.served or episode).scorer

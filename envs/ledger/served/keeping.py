@@ -14,10 +14,9 @@ from bidarena.base.errors import InputError
 from bidarena.base.files import write_all
 from bidarena.envs import ENV_ID
 from bidarena.envs.ledger.chain import OPENING, Line, Lines, body_of, link, seal
-from bidarena.envs.ledger.replay import MAKES_NO_SENSE, senseless
-from bidarena.envs.ledger.schema import Episode, Event
+from bidarena.envs.ledger.replay import MAKES_NO_SENSE, episode_at, senseless
+from bidarena.envs.ledger.schema import Event
 from bidarena.envs.ledger.served.market import Market
-from bidarena.envs.ledger.story import typed
 from bidarena.envs.ledger.writer import locked
 from bidarena.envs.scenarios.fields import BEFORE
 
@@ -134,12 +133,7 @@ class KeptMarket:
 
 
 def _check_settings(line: Line, market: Market) -> None:
-    try:
-        episode = typed(Episode, line.event())
-    except InputError:
-        raise
-    except MAKES_NO_SENSE as error:
-        raise senseless(line, error) from None
+    episode = episode_at(line)
     if episode.served is None:
         raise InputError(f"{line.path} is the ledger of a game, not of a served market: name another file")
     stored = {"environment": episode.env, "seed": episode.served.default_seed, **(BEFORE | episode.scenario)}
