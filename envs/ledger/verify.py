@@ -50,6 +50,7 @@ def verify_ledger(
             while not episodes or committed.upcoming(1):
                 _follow_episode(committed, scorer, on_step)
                 episodes += 1
+                on_step()
             if committed.lines.torn:
                 raise _unfinished(committed)
         except LineError as error:
