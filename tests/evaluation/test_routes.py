@@ -88,6 +88,13 @@ def test_a_stored_result_verifies_makes_a_page_and_shows_a_change(cli, tmp_path)
     assert cli("verify", folder).code == 1
 
 
+def test_the_default_bidder_is_the_built_in_beside_a_run_of_its_name(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "expert").mkdir()
+    bidarena.make_policy("champion").save(tmp_path / "expert/policy.npz")
+    assert cli("routes", EXAMPLE, "--episodes", 10).code == 0
+
+
 def test_eval_says_that_its_intervals_hold_only_for_the_tables_tasks():
     report = build_report(bidarena.evaluate(baselines="truthful", episodes=10, outcomes=table(coins())))
     assert "only for the 30 recorded tasks" in " ".join(report.context)

@@ -17,7 +17,7 @@ def command(
     settings: SetOption = None,
     policy: Annotated[
         str, typer.Option("--policy", metavar="POLICY", help="How every bidder bids in the auction.")
-    ] = "expert",
+    ] = "builtin:expert",
     episodes: Annotated[int | None, typer.Option(metavar="N", help="[default: 20,000 auctions' worth]")] = None,
     seed: SeedOption = 0,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the summary and manifest.")] = None,
