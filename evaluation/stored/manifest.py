@@ -56,7 +56,7 @@ class Manifest(Input):
     adapt: int | None = Field(None, ge=1)  # a sweep's steps of search for each setting
     policies: list[Source]
     scorers: dict[str, str]  # the hash of each user's scorer, by name
-    hooks: dict[str, str] | None = None  # and of each hook, but for the slow ones, whose answers are stored
+    hooks: dict[str, str] | None = None  # and of each hook, by `role=name`; a slow one's answers are stored instead
     scenario: dict[str, Any]
 
     def to_dict(self) -> dict[str, Any]:
@@ -95,7 +95,7 @@ def source_of(policy: Policy, scenarios: Iterable[Scenario]) -> Source:
 
 def hook_hashes(scenarios: Iterable[Scenario]) -> dict[str, str]:
     quick = dict.fromkeys(hook for each in scenarios for hook in each.hooks if not hook.slow)
-    return {hook.name: code_hash(hook.function) for hook in quick}
+    return {str(hook): code_hash(hook.function) for hook in quick}
 
 
 def versions() -> dict[str, str]:

@@ -10,8 +10,9 @@ from typing import Any
 from bidarena.base.errors import InputError, unknown
 from bidarena.base.inputs import read_json
 from bidarena.base.stored import Difference, differences
+from bidarena.base.user_code.loading import code_hash
 from bidarena.envs.lineup import Policy
-from bidarena.envs.roles.exchanges import ROLES, Role
+from bidarena.envs.roles.exchanges import ROLES
 from bidarena.envs.roles.hook import Hook, make_hook
 from bidarena.envs.scenario import Scenario, stored_scenario
 from bidarena.evaluation.evaluate import evaluate
@@ -56,9 +57,9 @@ def verify_folder(
     def revived(field: str, value: Any) -> Any:
         """A stored value, with any name of code replaced by the code that was given, or by its record."""
         if field in ROLES and isinstance(value, str) and ":" in value:
-            if value in (manifest.hooks or {}):
-                return _find_hook(ROLES[field], value, hooks)
-            return Hook(ROLES[field], value, keeper=record)
+            stored = Hook(ROLES[field], value, keeper=record)
+            version = (manifest.hooks or {}).get(str(stored))
+            return stored if version is None else _find_hook(stored, version, hooks)
         named = field == "scorer" and isinstance(value, str) and value in own_scorers
         return own_scorers[value].function if named else value
 
@@ -178,11 +179,13 @@ def _find_scorer(name: str, version: str, given: Sequence[Scorer]) -> Scorer:
     return min(namesakes, key=lambda scorer: scorer.version != version)
 
 
-def _find_hook(role: Role, name: str, given: Sequence[Any]) -> Hook:
-    for hook in (make_hook(role, each) for each in given):
-        if isinstance(hook, Hook) and hook.name == name:
-            return hook
-    raise _not_given(Hook(role, name), "--hook FILE.py:NAME")
+def _find_hook(stored: Hook, version: str, given: Sequence[Any]) -> Hook:
+    """As for a scorer."""
+    made = (make_hook(stored.role, each) for each in given)
+    namesakes = [hook for hook in made if isinstance(hook, Hook) and hook.name == stored.name]
+    if not namesakes:
+        raise _not_given(stored, "--hook FILE.py:NAME")
+    return min(namesakes, key=lambda hook: code_hash(hook.function) != version)
 
 
 def _not_given(code: object, option: str) -> InputError:

@@ -52,6 +52,12 @@ def test_sweep_compares_mediators_and_verifies_with_their_code(tmp_path):
     assert verify_folder(tmp_path, hooks=[soft, hard])["verified"]
 
 
+def test_hooks_of_one_name_in_two_roles_are_told_apart(tmp_path):
+    hooks = {"mediator": batched(lambda bids: bids.lowest_price), "referee": batched(lambda jobs: jobs.luck % 2 == 0)}
+    bidarena.evaluate(baselines="follower", episodes=3, out=tmp_path, **hooks)
+    assert verify_folder(tmp_path, hooks=list(hooks.values()))["verified"]
+
+
 @pytest.mark.parametrize("search", [lambda out, **fields: bidarena.tune("expert", **fields), bidarena.train])
 def test_searches_refuse_real_work_before_running_any(tmp_path, search):
     with pytest.raises(InputError, match="millions of times"):
