@@ -1,10 +1,7 @@
 """A user's function in a role: asking it within a time limit, and never for an answer that is on record."""
 
-import contextvars
 import functools
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -15,6 +12,7 @@ from bidarena.base.inputs import spelling
 from bidarena.base.user_code.naming import name_of, what_it_raised
 from bidarena.base.user_code.portable import CarriesCode
 from bidarena.envs.roles.exchanges import MEDIATOR, Role
+from bidarena.envs.roles.waiting import call_within
 
 FUNCTION = "function:"
 
@@ -112,24 +110,14 @@ class Hook(CarriesCode):
             raise InputError(f"{self} returned {error}") from None
 
     def _call(self, seconds: float, method: Callable[[Any, Any], Any], given: Any) -> Any:
-        """In a thread of its own, which is left behind if it hangs."""
         if self.function is None:
             raise self.missing()
-        result: Future[Any] = Future()
-
-        def call() -> None:
-            try:
-                result.set_result(method(self.function, given))
-            except BaseException as error:
-                result.set_exception(error)
-
-        threading.Thread(target=contextvars.copy_context().run, args=[call], name=str(self), daemon=True).start()
-        try:
-            error = result.exception(seconds)
-        except TimeoutError:
-            raise InputError(f"{self} gave no answer in {seconds:g} s: mend it, or raise hook_timeout") from None
-        if error is None or isinstance(error, InputError | KeyboardInterrupt):
-            return result.result()
+        if (ending := call_within(seconds, functools.partial(method, self.function, given))) is None:
+            raise InputError(f"{self} gave no answer in {seconds:g} s: mend it, or raise hook_timeout")
+        if (error := ending.raised) is None:
+            return ending.returned
+        if isinstance(error, InputError | KeyboardInterrupt):
+            raise error
         raise InputError(f"{self} raised {what_it_raised(error)}") from error
 
 

@@ -15,6 +15,7 @@ import bidarena
 from bidarena import Bid, Counteroffer, Delivery, InputError, Verdict, batched
 from bidarena.envs.ledger import read_stories, verify_ledger
 from bidarena.envs.ledger.transcript import transcript
+from bidarena.envs.roles.waiting import call_within
 
 TASK = {"title": "Add", "acceptance_criteria": ["runs", "adds", "is short"], "budget": 100, "deadline_days": 9}
 ONE_JOB = {"bidders": 2, "tasks": 1, "rounds": 0, "task_list": [TASK], "bond": 0, "scorer": "lowest_price"}
@@ -190,6 +191,15 @@ def test_hook_that_hangs_is_named_and_the_step_cannot_be_taken_again():
     released.set()
     with pytest.raises(InputError, match="stopped halfway"):
         batch.step(np.zeros((1, 5, 5)))
+
+
+def test_calls_share_a_thread_which_a_call_that_hangs_does_not_hold_up():
+    released = threading.Event()
+    assert call_within(0.01, released.wait) is None
+    first, second = (call_within(60, threading.current_thread).returned for _ in range(2))
+    released.set()
+    assert first is second is not threading.current_thread()
+    assert call_within(60, lambda: call_within(60, lambda: 7).returned).returned == 7  # a hook may play a game too
 
 
 @pytest.mark.parametrize(
