@@ -91,7 +91,7 @@ class Hook(CarriesCode):
         return [self._checked(answer, row) for answer, row in zip(returned, rows, strict=True)]
 
     def _for_all(self, function: Any, requests: Any) -> Any:
-        """The extremes of each column are checked as single answers are."""
+        """The extremes of each column are checked as single answers are. An array of objects may hold anything."""
         for column in requests:
             column.flags.writeable = False
         answer, count = self.role.whole(function(requests)), len(requests[0])
@@ -99,9 +99,12 @@ class Hook(CarriesCode):
         for name, column in zip(answer._fields, columns, strict=True):
             if column.shape not in ((), (count,)):
                 raise InputError(f"{self} returned a {name} of shape {column.shape}: give one value, or {count}")
+        answer = answer._make(np.broadcast_to(column, count) for column in columns)
+        if any(column.ndim and column.dtype == object for column in columns):
+            return _columns(list(map(self._checked, _rows(answer), _rows(requests))))
         for end in (np.argmin, np.argmax):
             self._checked(answer._make(_extreme(column, end) for column in columns))
-        return answer._make(np.broadcast_to(column, count) for column in columns)
+        return answer
 
     def _checked(self, returned: Any, request: Any = None) -> Any:
         try:

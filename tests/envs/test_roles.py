@@ -213,6 +213,8 @@ def test_calls_share_a_thread_which_a_call_that_hangs_does_not_hold_up():
         ("work", lambda job: "code", "nothing judges"),
         ("work", lambda job: Delivery(cost=-1), "cost = -1"),
         ("work", batched(lambda jobs: Delivery(days=jobs.days * np.nan)), "days = nan"),
+        ("work", batched(lambda jobs: Delivery(cost=[1.0, -5.0, None])), "cost = -5"),
+        ("referee", batched(lambda jobs: np.array([True, "nope", False], object)), "passed = 'nope'"),
         ("work", batched(lambda jobs: jobs.cost.fill(0)), "read-only"),
         ("mediator", lambda bid: "cheaper", "price = 'cheaper'"),
         ("mediator", lambda bid: Counteroffer(1, message="x" * 501), "at most 500"),
