@@ -26,5 +26,5 @@ def read_answer(line: Line, role: Role, request: Any) -> Any:
         given = {name: event[name] for name in role.answer._fields if name in event}
         given |= {name: given[name] / 100 for name in _MONEY if name in given}
         return role.checked(role.answer(**given), request)
-    except (*MAKES_NO_SENSE, OverflowError) as error:
+    except MAKES_NO_SENSE as error:
         raise senseless(line, error) from None

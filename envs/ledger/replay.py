@@ -12,7 +12,7 @@ from bidarena.envs.ledger.formats import upgraded
 from bidarena.envs.ledger.schema import Episode, Event
 from bidarena.envs.ledger.story import TASK_ENDERS, Story, StoryBuilder, typed
 
-MAKES_NO_SENSE = (AttributeError, LookupError, TypeError, ValueError)
+MAKES_NO_SENSE = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
 
 
 def read_stories(path: str | Path) -> list[Story]:

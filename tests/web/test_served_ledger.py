@@ -145,6 +145,31 @@ def test_verify_finds_a_forged_request_state_or_rating(kind, change, unbroken, p
     assert verify_ledger(path).line in (at, at + 1)  # a task's line comes before its request
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda event: event["carried"]["records"].update(slots=[30_000] * 5),  # the engine would write out of bounds
+        lambda event: event["carried"]["records"].update(losses=[1e308] * 5),
+        lambda event: event["carried"]["records"].update(portfolio=None),
+        lambda event: event["carried"]["last_award"].update(winner=[99]),
+        lambda event: event.update(ratings="many"),
+    ],
+)
+def test_a_restart_refuses_a_forged_state_that_it_could_not_play_on(change, unbroken, path):
+    events = events_in(unbroken)
+    change(next(event for event in reversed(events) if event["type"] == "accounts"))
+    with pytest.raises(bidarena.InputError, match=r"line \d+"):
+        client_of(ledger=forge(path, events))
+
+
+def test_a_forged_earlier_task_is_named_when_it_is_asked_for(unbroken, path):
+    events = events_in(unbroken)
+    [event for event in events if event["type"] == "accounts"][-2].update(bidders=True)
+    with client_of(ledger=forge(path, events)) as client:
+        for reply in map(client.get, ["/", "/result", "/tasks/2"]):
+            assert reply.status_code == 502 and "`bidarena verify` names the line" in reply.text
+
+
 def test_a_users_scorer_and_bidder_are_kept_too(path):
     def cheapest(bids):
         return -bids.price / bids.budget

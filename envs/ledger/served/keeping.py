@@ -17,6 +17,7 @@ from bidarena.envs.ledger.chain import OPENING, Line, Lines, body_of, link, seal
 from bidarena.envs.ledger.replay import MAKES_NO_SENSE, episode_at, senseless
 from bidarena.envs.ledger.schema import Event
 from bidarena.envs.ledger.served.market import Market
+from bidarena.envs.ledger.story import StoryBuilder
 from bidarena.envs.ledger.writer import locked
 from bidarena.envs.scenarios.fields import BEFORE
 
@@ -69,6 +70,17 @@ class KeptMarket:
             del event["hash"]
         return events
 
+    @contextlib.contextmanager
+    def trusted(self) -> Iterator[None]:
+        """Around a use of lines that a restart has checked only by their hashes, which anyone can compute."""
+        try:
+            yield
+        except MAKES_NO_SENSE as error:
+            if isinstance(error, InputError) or self.path is None:
+                raise
+            cause = f"{type(error).__name__}: {error!s:.80}"
+            raise InputError(f"{self.path} makes no sense ({cause}): `bidarena verify` names the line") from error
+
     def _lines(self, task: int) -> list[bytes]:
         start, end = [*self._starts[task : task + 2], self._size][:2]
         self._file.seek(start)
@@ -112,9 +124,11 @@ class KeptMarket:
                     first, last = b"", line
         if last is not None:
             try:
-                self.market = self.market.after(self.task(len(self._starts) - 1))
-                if self.market.tasks != len(self._starts) or not self.market.standings:
+                StoryBuilder().add(events := self.task(len(self._starts) - 1))
+                self.market = self.market.after(events)
+                if self.market.tasks != len(self._starts):
                     raise ValueError("a task is missing")
+                self.market.check()
             except MAKES_NO_SENSE as error:
                 raise senseless(last, error) from None
         if self._file.seek(0, io.SEEK_END) > self._size:

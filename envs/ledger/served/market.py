@@ -4,9 +4,12 @@ import functools
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
+
 from bidarena.base.errors import InputError
 from bidarena.envs.batch import BatchMarket
 from bidarena.envs.engine.carry import Carried, Roster
+from bidarena.envs.engine.state import NOBODY
 from bidarena.envs.ledger.events import DIGITS
 from bidarena.envs.ledger.schema import EVENTS, Event
 from bidarena.envs.ledger.served.request import FieldError, RatingRequest
@@ -68,6 +71,18 @@ class Market:
         return dict(
             zip(self.scenario.bidder_names, zip(*self.roster.standings(self.carried), strict=True), strict=True)
         )
+
+    def check(self) -> None:
+        """Of a market that was read from a file. Compiled code indexes by some of this, and checks no bounds."""
+        (records, accounts), (drawn, _) = self.roster.standings(self.carried), self.roster.standings({})
+        if not np.array_equal(records["slots"], drawn["slots"]):
+            raise ValueError("its bidders have other slots")
+        if self.carried["last_award"]["winner"] != [NOBODY if self.winner is None else self.winner]:
+            raise ValueError("another bidder won")
+        if self.winner not in (None, *range(len(self.carried["seated"]))):
+            raise ValueError("its winner has no seat")
+        if not all(np.isfinite(each[name]).all() for each in (records, accounts) for name in each.dtype.names or ()):
+            raise ValueError("a figure is no number")
 
     def trust(self, scorer: str, ratings: int | None = None) -> float:
         """Each rating shifts weight from claims to track records. Agora's scorer reads the ratings by itself."""

@@ -96,7 +96,7 @@ def make_app(
     @app.get("/tasks/{number}", response_model=Answer)
     def read_a_task(number: int) -> Any:
         """A task of the shared market again, counted from 1, with a model's words as far as they have come."""
-        with shared.kept.still:
+        with shared.kept.still, shared.kept.trusted():
             if not 1 <= number <= shared.kept.market.tasks:
                 raise HTTPException(404, f"there is no such task: the market has had {shared.kept.market.tasks:,}")
             return answer(shared.task(number))
@@ -117,13 +117,15 @@ def make_app(
 
     @app.get("/", response_class=HTMLResponse, include_in_schema=False)
     def home(task: int | None = None) -> str:
-        return served.home(shared, example, task)
+        with shared.kept.trusted():
+            return served.home(shared, example, task)
 
     @app.get("/result", include_in_schema=False)
     def result(task: int | None = None, seen: str = "") -> Response:
         if seen == served.version(shared, task):
             return Response(status_code=204)
-        return HTMLResponse(served.result(shared, task))
+        with shared.kept.trusted():
+            return HTMLResponse(served.result(shared, task))
 
     @app.get("/docs", response_class=HTMLResponse, include_in_schema=False)
     def docs() -> str:

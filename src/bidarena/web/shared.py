@@ -26,7 +26,9 @@ class SharedMarket:
         with self._turn:
             events = self.under_way = []
             try:
-                PostedTask(self.kept.market, request).play(policies, events.extend)
+                with self.kept.trusted():
+                    task = PostedTask(self.kept.market, request)
+                task.play(policies, events.extend)
                 played = self.played(events)  # first, so that nothing is kept that cannot be read
                 self.kept.commit(events)
             finally:
