@@ -126,7 +126,11 @@ class Table:
 
 
 def read_table(
-    path: str | Path, kinds: Mapping[str, Kind], required: Iterable[str] = (), aliases: Mapping[str, str] | None = None
+    path: str | Path,
+    kinds: Mapping[str, Kind],
+    required: Iterable[str] = (),
+    aliases: Mapping[str, str] | None = None,
+    most_rows: int = MAX_ROWS,
 ) -> Table:
     """The columns named in `kinds`. `Price (USD)` is the heading `price_usd`, and `aliases` maps other headings."""
     if Path(path).suffix.lower() in WORKBOOKS:
@@ -135,8 +139,10 @@ def read_table(
     if max(content.count("\n"), content.count("\r")) > MAX_ROWS + 1:
         raise InputError(f"{path} is over the limit of {MAX_ROWS:,} rows: split it")
     separator, start = _find_header(str(path), content, names)
-    header, *body = itertools.islice(_rows(str(path), content, separator), start, None)
-    rows = {number: row for number, row in enumerate(body, start + 2) if "".join(row).strip()}
+    header = next(body := itertools.islice(_rows(str(path), content, separator), start, None))
+    filled = ((number, row) for number, row in enumerate(body, start + 2) if "".join(row).strip())
+    if len(rows := dict(itertools.islice(filled, most_rows + 1))) > most_rows:
+        raise InputError(f"{path} is over the limit of {most_rows:,} rows: split it")
     if not rows:
         raise InputError(f"{path} has no rows below its headings")
     for number, row in rows.items():

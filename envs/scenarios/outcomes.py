@@ -119,9 +119,7 @@ def read_outcomes(given: Any) -> Outcomes:
     """From a CSV file, or from a table of its columns."""
     if not isinstance(given, str | Path):
         return Outcomes.parse(given, "outcomes")
-    table = read_table(given, _COLUMNS, REQUIRED, _ALIASES)
-    if len(table.rows) > MAX_RUNS:
-        raise InputError(f"{given} has {len(table.rows):,} runs, over the limit of {MAX_RUNS:,}: split it")
+    table = read_table(given, _COLUMNS, REQUIRED, _ALIASES, MAX_RUNS)
     filled = {name: column for name, column in table.columns.items() if column.count(None) < len(column)}
     return Outcomes.parse(filled, str(given))
 

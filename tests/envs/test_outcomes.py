@@ -213,6 +213,12 @@ def test_what_the_table_contradicts_or_makes_idle_is_refused_by_name(fields, com
         make_scenario(**{"outcomes": table(coins())} | fields)
 
 
+def test_a_file_of_too_many_runs_is_refused_before_its_cells_are_read(tmp_path):
+    (tmp_path / "runs.csv").write_text("task,bidder,passed,cost_usd,days\n" + "t,b,perhaps,1,1\n" * 50_001)
+    with pytest.raises(InputError, match="over the limit of 50,000 rows"):
+        make_scenario(outcomes=tmp_path / "runs.csv")
+
+
 def test_a_sweep_cannot_vary_the_table():
     with pytest.raises(InputError, match="outcomes cannot be varied"):
         bidarena.sweep({"outcomes": [str(EXAMPLE)]})
