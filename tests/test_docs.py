@@ -14,7 +14,6 @@ from bidarena.envs.engine.actions import ACTIONS
 
 ROOT = DOCS.parent
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-EXACT = {"tutorial", "benchmark-a-model", "compare-mechanisms", "publish-a-result"}  # whose outputs are checked
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -41,8 +40,7 @@ def test_snippets_run_and_print_what_is_shown(page, cli, tmp_path, monkeypatch):
             for line, shown in re.findall(r"^\$ bidarena (.*)\n((?:(?!\$ ).*\n)*)", code, re.M):
                 ran = cli(*shlex.split(line, comments=True))
                 assert ran.code == 0, f"{line}: {ran.err}"
-                if page.stem in EXACT:
-                    assert_printed(shown, printed := ran.out)
+                assert_printed(shown, printed := ran.out)
         elif language == "text" and printed:
             assert_printed(code, printed)
         else:
