@@ -42,6 +42,7 @@ def adapt_to(
     found = Found.parse(read_json(file), str(file)).settings if file and file.exists() else {}
     for_bidders = {name: scenario.model_copy(update=CLIENTS_OWN) for name, scenario in settings.items()}
     played = min(manifest.episodes, MAX_EPISODES), manifest.seed, manifest.stream
+    steps = max(manifest.adapt // max(map(slowness, settings.values())), 1)  # alike, or the better tuned would differ
     adapted = []
     for index, (name, scenario) in enumerate(settings.items()):
 
@@ -53,7 +54,6 @@ def adapt_to(
             if twin := next((other for other in found if for_bidders.get(other) == for_bidders[name]), None):
                 found[name] = found[twin]
             else:
-                steps = max(manifest.adapt // slowness(scenario), 1)
                 tuned, deviant = fit(ScriptPolicy("keen"), for_bidders[name], (), steps, manifest.seed, advance)
                 found[name] = tuned.parameters, deviant.parameters
             if file is not None and writing:

@@ -5,6 +5,7 @@ import pytest
 
 import bidarena
 from bidarena import Delivery, InputError, batched
+from bidarena.evaluation import adaptation
 from bidarena.evaluation.stored.verify import verify_folder
 
 
@@ -56,6 +57,19 @@ def test_hooks_of_one_name_in_two_roles_are_told_apart(tmp_path):
     hooks = {"mediator": batched(lambda bids: bids.lowest_price), "referee": batched(lambda jobs: jobs.luck % 2 == 0)}
     bidarena.evaluate(baselines="follower", episodes=3, out=tmp_path, **hooks)
     assert verify_folder(tmp_path, hooks=list(hooks.values()))["verified"]
+
+
+@pytest.mark.parametrize(("mediator", "share"), [(hard, 1), (soft, 20)])
+def test_every_setting_of_a_sweep_is_tuned_alike(monkeypatch, mediator, share):
+    searched = []
+
+    def fit(start, scenario, opponents, steps, *_):
+        searched.append(steps)
+        return start, start
+
+    monkeypatch.setattr(adaptation, "fit", fit)
+    bidarena.sweep({"mediator": ["lead", mediator]}, episodes=2, tasks=1)
+    assert searched == [max(adaptation.STEPS // share, 1)] * 2
 
 
 @pytest.mark.parametrize("search", [lambda out, **fields: bidarena.tune("expert", **fields), bidarena.train])
