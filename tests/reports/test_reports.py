@@ -37,7 +37,8 @@ def fits(value, kind):
     origin, parts = typing.get_origin(kind), typing.get_args(kind)
     if typing.is_typeddict(kind):
         keys = typing.get_type_hints(kind)
-        return type(value) is dict and value.keys() == keys.keys() and all(fits(value[key], keys[key]) for key in keys)
+        named = type(value) is dict and kind.__required_keys__ <= value.keys() <= keys.keys()
+        return named and all(fits(each, keys[key]) for key, each in value.items())
     if origin in (types.UnionType, typing.Union):
         return any(fits(value, part) for part in parts)
     if origin in (list, dict):
