@@ -1,3 +1,4 @@
+import gc
 import signal
 import subprocess
 import sys
@@ -12,6 +13,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# With torch and Numba loaded, a full collection is slow, so let them be rare.
+gc.set_threshold(700, 10, 1000)
 
 # A shell starts a background job with SIGINT ignored, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
