@@ -138,6 +138,8 @@ class Model:
 
         `question` is what was asked, apart from its wording.
         """
+        if not self.records:
+            return self._counted_call(prompt, schema)
         key = digest(self.identity + self._apart, prompt, schema, luck)
         occasion = digest(self.identity, question.occasion) if question else key
         with self._asking.setdefault(key, threading.Lock()):  # one episode may be played in two markets at once
@@ -155,14 +157,17 @@ class Model:
                     for record in self.records:
                         record.create()
                     self._writable = True
-                if reply is None:
-                    if self.calls >= self.options.max_calls:
-                        raise self._capped()
-                    self.calls += 1
-            reply = reply or self._call(prompt, schema)
+            reply = reply or self._counted_call(prompt, schema)
             for record in reversed(lacking):
                 reply = record.add(key, as_messages(prompt)[-1]["content"], reply, occasion)
             return reply
+
+    def _counted_call(self, prompt: str | Messages, schema: dict[str, Any]) -> Reply:
+        with self._counting:
+            if self.calls >= self.options.max_calls:
+                raise self._capped()
+            self.calls += 1
+        return self._call(prompt, schema)
 
     def _played(self, occasion: str, question: Question | None, schema: dict[str, Any]) -> Reply | None:
         """The reply that this decision had before, in whatever words it was put."""

@@ -94,16 +94,17 @@ class LLMPolicy(Policy):
 
     def join(self, batch: BatchMarket, seats: Seats) -> Player:
         text_seats = TextSeats(batch, seats, Prompter(batch.scenario, self.options))
-        return functools.partial(self._play, text_seats, Occasions(text_seats, self.name, self._facts))
+        occasions = Occasions(text_seats, self.name, self._facts) if self.model.records else None
+        return functools.partial(self._play, text_seats, occasions)
 
-    def _play(self, text_seats: TextSeats, occasions: Occasions, turn: Turn) -> None:
+    def _play(self, text_seats: TextSeats, occasions: Occasions | None, turn: Turn) -> None:
         """Bids are made in seat order, whichever reply came first."""
         for decision in self.model.each(functools.partial(self._decide, occasions), text_seats.decisions(turn)):
             decision.commit(turn)
 
-    def _decide(self, occasions: Occasions, decision: Decision) -> Decision:
+    def _decide(self, occasions: Occasions | None, decision: Decision) -> Decision:
         while decision.prompt is not None:
-            question = occasions.question(decision)
+            question = occasions and occasions.question(decision)
             decision.take_reply(self.model.ask(decision.request, decision.form.schema(), decision.view.luck, question))
         return decision
 

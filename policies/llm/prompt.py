@@ -35,36 +35,36 @@ TEMPLATE = """{persona}
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _FACTS = [name for name in FEATURES if not name.endswith("luck")]
-_CONDITIONS: dict[str, Callable[[Scenario, View], object]] = {
-    "budget reserve cost break_even": lambda s, view: True,
-    "asked opening fast_path round task listed fair_share leading lowest_price": lambda s, view: (
-        False
-    ),  # said elsewhere
-    "won_last last_price last_profit": lambda s, view: False,  # in the history
-    "last_kind last_bid last_estimate worked_last last_cost_error last_chance_error": lambda s, view: False,
-    "difficulty success_chance": lambda s, view: s.applies.failure,
-    "criteria": lambda s, view: s.applies.failure or s.criterion_cost,
-    "skill": lambda s, view: s.applies.failure or s.min_skill or s.routing != "auction",
-    "deadline_days": lambda s, view: s.applies.eta,
-    "days_needed": lambda s, view: s.applies.eta or (s.tasks > 1 and s.days[0] < s.days[1]),
-    "day_worth": lambda s, view: s.applies.eta and view.day_worth,
-    "portfolio track_record risk_flags": lambda s, view: s.applies.record,
-    "reputation": lambda s, view: s.applies.record and s.weighted_scorer.slopes.price,
-    "rival_reputation": lambda s, view: s.applies.record and s.weighted_scorer.slopes.price and view.free_rivals,
-    "tasks_left capacity wins losses free_rivals": lambda s, view: s.tasks > 1,
-    "rounds_left": lambda s, view: s.rounds,
-    "kind": lambda s, view: s.kinds > 1,
-    "parts": lambda s, view: s.has_teams,
-    "high_risk": lambda s, view: s.routing != "auction",
-    "price bid_break_even rank counteroffer": lambda s, view: not view.opening,
-    "eta_days counter_eta_days": lambda s, view: not view.opening and s.applies.eta,
-    "confidence": lambda s, view: not view.opening and s.applies.confidence,
-    "effort": lambda s, view: not view.opening and s.applies.effort,
-    "plan": lambda s, view: not view.opening and s.has_teams,
-    "team_cost sequential_chance sequential_days parallel_chance parallel_days": lambda s, view: view.sequential_days,
+_IN_SCENARIOS: dict[str, Callable[[Scenario], object]] = {
+    "budget reserve cost break_even price bid_break_even rank counteroffer": lambda s: True,
+    "asked opening fast_path round task listed fair_share leading lowest_price": lambda s: False,  # said elsewhere
+    "won_last last_price last_profit": lambda s: False,  # in the history
+    "last_kind last_bid last_estimate worked_last last_cost_error last_chance_error": lambda s: False,
+    "difficulty success_chance": lambda s: s.applies.failure,
+    "criteria": lambda s: s.applies.failure or s.criterion_cost,
+    "skill": lambda s: s.applies.failure or s.min_skill or s.routing != "auction",
+    "deadline_days day_worth eta_days counter_eta_days": lambda s: s.applies.eta,
+    "days_needed": lambda s: s.applies.eta or (s.tasks > 1 and s.days[0] < s.days[1]),
+    "portfolio track_record risk_flags": lambda s: s.applies.record,
+    "reputation rival_reputation": lambda s: s.applies.record and s.weighted_scorer.slopes.price,
+    "tasks_left capacity wins losses free_rivals": lambda s: s.tasks > 1,
+    "rounds_left": lambda s: s.rounds,
+    "kind": lambda s: s.kinds > 1,
+    "parts plan": lambda s: s.has_teams,
+    "high_risk": lambda s: s.routing != "auction",
+    "confidence": lambda s: s.applies.confidence,
+    "effort": lambda s: s.applies.effort,
 }
-_SHOWN_IF = {name: condition for names, condition in _CONDITIONS.items() for name in names.split()}
-"""When a prompt shows a feature. Any other is shown unless it is 0, as it is in a scenario that does not use it."""
+_SHOWN_IN = {name: condition for names, condition in _IN_SCENARIOS.items() for name in names.split()}
+"""The scenarios in which a prompt shows a feature."""
+_IN_VIEWS = {
+    "price bid_break_even rank counteroffer eta_days counter_eta_days confidence effort plan": "round",
+    "team_cost sequential_chance sequential_days parallel_chance parallel_days": "sequential_days",
+    "rival_reputation": "free_rivals",
+    "day_worth": "day_worth",
+}
+_SHOWN_WITH = {name: other for names, other in _IN_VIEWS.items() for name in names.split()}
+"""A feature is left out of a prompt while this other one is 0."""
 
 
 class Fact(NamedTuple):
@@ -92,6 +92,9 @@ class Prompter:
             cost = worth if goal.endswith("profit") else f"{penalty:g} off your total"
             self.rules += f"\n- Replies. Each invalid reply carries a penalty: it counts as {cost}. Declining is free."
         self._meanings = _meanings(scenario)
+        self._shown = _shown(scenario)
+        self._tells_lead = scenario.mediator == "lead" and scenario.weighted_scorer.slopes.price
+        self._rules_by_seat: dict[int, str] = {}
         self.max_confidence = float(packed.max_confidence)
         self.template = TEMPLATE if options.template is None else options.template.replace("\r\n", "\n")
 
@@ -113,9 +116,11 @@ class Prompter:
         return Form({name: legal for name, legal in terms.items() if legal}, self.options.candidates, talk)
 
     def prompt(self, view: View, history: History, form: Form) -> str:
+        if (seat := history.seat) not in self._rules_by_seat:
+            self._rules_by_seat[seat] = f"{self.rules}\n{describe_seat(self.scenario, seat)}".strip()
         sections = {
             "persona": self.options.persona,
-            "rules": f"{self.rules}\n{describe_seat(self.scenario, history.seat)}".strip(),
+            "rules": self._rules_by_seat[seat],
             "history": history.describe(),
             "announcement": self.announcement(view),
             "view": self._view(view),
@@ -142,21 +147,30 @@ class Prompter:
 
     def facts(self, view: View) -> dict[str, Fact]:
         s, figures = self.scenario, {}
-        for name in _FACTS:
-            if _SHOWN_IF[name](s, view) if name in _SHOWN_IF else getattr(view, name):
+        for name, shown_with in self._shown.items():
+            if shown_with is None or getattr(view, shown_with):
                 figures[name] = _fact(view, name)
             if name == "free_rivals" and s.attendance < 1:
                 figures["rivals_present"] = str(free_rivals(s, view))
-            if name == "counteroffer" and view.round and s.mediator == "lead" and s.weighted_scorer.slopes.price:
+            if name == "counteroffer" and view.round and self._tells_lead:
                 figures["price_to_lead"] = dollars(view.counteroffer) if view.counteroffer or view.leading else "none"
         facts = {name: Fact(f"{name} = {figure}", self._meanings[name]) for name, figure in figures.items()}
         if s.talk and view.round:
             facts["message"] = Fact(f"message = {quoted(view.message)}", "What the mediator says to you in this round")
         for place, rival in enumerate(view.rivals, 1):
-            record = f", reputation {dollars(rival.reputation)}" * bool(_SHOWN_IF["reputation"](s, view))
+            record = f", reputation {dollars(rival.reputation)}" * ("reputation" in self._shown)
             name = f"Rival {place}"
             facts[name] = Fact(f"{name}: {'free' if rival.free else 'cannot bid'}, wins {rival.wins}{record}")
         return facts
+
+
+def _shown(scenario: Scenario) -> dict[str, str | None]:
+    """The features that prompts may show, each with any that must not be 0.
+
+    One with no condition is shown unless it is 0 itself, as it is in a scenario that does not use it.
+    """
+    names = (name for name in _FACTS if name not in _SHOWN_IN or _SHOWN_IN[name](scenario))
+    return {name: _SHOWN_WITH.get(name, None if name in _SHOWN_IN else name) for name in names}
 
 
 def _meanings(scenario: Scenario) -> dict[str, str]:

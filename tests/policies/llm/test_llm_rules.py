@@ -61,7 +61,7 @@ def test_declared_sentence_ends_its_topic_unless_its_field_is_zero(monkeypatch):
 
 @pytest.mark.parametrize("cost", [0.0, 3.0])
 def test_feature_with_no_condition_is_shown_unless_it_is_zero(monkeypatch, cost):
-    monkeypatch.delitem(prompt._SHOWN_IF, "cost")
+    monkeypatch.delitem(prompt._SHOWN_IN, "cost")
     prompter = prompt.Prompter(make_scenario(), PromptOptions())
     view = View(**dict.fromkeys(FEATURES, 1) | {"cost": cost})
     text = prompter.prompt(view, History(prompter.scenario, 1), prompter.form(view))
