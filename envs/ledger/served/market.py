@@ -81,6 +81,8 @@ class Market:
             raise ValueError("another bidder won")
         if self.winner not in (None, *range(len(self.carried["seated"]))):
             raise ValueError("its winner has no seat")
+        if not 0 <= self.accounts["ratings"] <= self.tasks:
+            raise ValueError("it counts ratings of tasks that it has not had")
         if not all(np.isfinite(each[name]).all() for each in (records, accounts) for name in each.dtype.names or ()):
             raise ValueError("a figure is no number")
 
