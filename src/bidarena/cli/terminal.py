@@ -100,7 +100,7 @@ class Meter:
             return f"{self.label}: starting, {_duration(now - self.started)} so far"
         then, before = next((mark for mark in self._marks[len(self._marks) // 2 :: -1] if mark[1] < done), (now, done))
         words = f"{self.label}: {min(done / self.total, 1):.1%} in {_duration(now - self.started)}"
-        if not max(before, self.total / 2000) < done < self.total:  # at 0.0%, the pace is that of starting up
+        if not before < done < self.total:
             return words
         return f"{words}, about {_duration((self.total - done) * (now - then) / (done - before))} left"
 
