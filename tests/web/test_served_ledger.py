@@ -151,6 +151,7 @@ def test_verify_finds_a_forged_request_state_or_rating(kind, change, unbroken, p
         lambda event: event["carried"]["records"].update(slots=[30_000] * 5),  # the engine would write out of bounds
         lambda event: event["carried"]["records"].update(losses=[1e308] * 5),
         lambda event: event["carried"]["records"].update(portfolio=None),
+        lambda event: event["carried"]["records"].update(portfolio=[1e308] * 5),
         lambda event: event["carried"]["last_award"].update(winner=[99]),
         lambda event: event.update(ratings="many"),
     ],

@@ -83,8 +83,9 @@ class Market:
             raise ValueError("its winner has no seat")
         if not 0 <= self.accounts["ratings"] <= self.tasks:
             raise ValueError("it counts ratings of tasks that it has not had")
-        if not all(np.isfinite(each[name]).all() for each in (records, accounts) for name in each.dtype.names or ()):
-            raise ValueError("a figure is no number")
+        figures = [each[name] for each in (records, accounts) for name in each.dtype.names or ()]
+        if not (np.abs(figures) <= 2.0**63).all():
+            raise ValueError("a figure is too large, or no number")
 
     def trust(self, scorer: str, ratings: int | None = None) -> float:
         """Each rating shifts weight from claims to track records. Agora's scorer reads the ratings by itself."""
