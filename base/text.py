@@ -12,6 +12,11 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda found: " " if found[0] in "\t\n\r" else ascii(found[0])[1:-1], text)
 
 
+def encodable(text: str) -> str:
+    """Half of a surrogate pair, which UTF-8 cannot hold, becomes a question mark."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def quoted(text: str) -> str:
     """Someone's words, which cannot close their quotation marks or start a line."""
     return json.dumps(printable(text), ensure_ascii=False)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bidarena.base.errors import InputError
+from bidarena.base.text import encodable
 from bidarena.envs.engine import hooked
 from bidarena.envs.engine.games import Games
 from bidarena.envs.engine.readout import Readout
@@ -25,7 +26,7 @@ class Mediation:
         if not isinstance(message, str) or len(message) > MAX_MESSAGE:
             raise InputError(f"a bid's message is {message!r:.40}: give text of at most {MAX_MESSAGE} characters")
         if message and self.scenario.talk:
-            self.from_bidders[seat] = message
+            self.from_bidders[seat] = encodable(message)
 
     def forget(self) -> None:
         self.from_bidders, self.to_bidders = {}, {}

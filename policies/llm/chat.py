@@ -1,5 +1,6 @@
 """An episode as one conversation, which gives the rules once and then only what is new."""
 
+from bidarena.base.text import encodable
 from bidarena.envs.view import View
 from bidarena.policies.llm.history import History
 from bidarena.policies.llm.prompt import Prompter, answer_lines
@@ -48,7 +49,7 @@ class Chat:
 
     def add(self, prompt: str, reply: str) -> None:
         """Servers refuse an empty message, and half of a surrogate pair."""
-        content = reply.encode(errors="replace").decode() if reply.strip() else "(no reply)"
+        content = encodable(reply) if reply.strip() else "(no reply)"
         self.messages += [*as_messages(prompt), {"role": "assistant", "content": content}]
 
     def _news(self) -> list[str]:

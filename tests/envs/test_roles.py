@@ -110,6 +110,14 @@ def test_message_reaches_the_mediator_and_changes_no_score():
     assert "step" not in json.dumps(silent.to_dict()["tasks"])
 
 
+def test_no_message_can_stop_a_mediator_that_quotes_it():
+    def parrot(bid):
+        return Counteroffer(bid.price, message=bid.message)
+
+    story = bidarena.play("market", by_seat(Bid(40, message="é\ud800")), tasks=1, talk=True, mediator=parrot)
+    assert story.tasks[0].rounds[1].counteroffers[0].message == "é?"
+
+
 def test_built_in_mediator_answers_only_the_bidder_that_spoke():
     env = bidarena.parallel_env(talk=True)
     env.reset(seed=0)

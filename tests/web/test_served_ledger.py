@@ -171,6 +171,14 @@ def test_a_forged_earlier_task_is_named_when_it_is_asked_for(unbroken, path):
             assert reply.status_code == 502 and "`bidarena verify` names the line" in reply.text
 
 
+def test_a_note_that_utf8_cannot_hold_does_not_lose_the_answer(path):
+    def broken(view):
+        return bidarena.Bid(view.reserve / 2, note="half \ud800")
+
+    with client_of(policies=[broken], ledger=path) as client:
+        assert "half ?" in json.dumps(post(client, bidders=PAIR | {"slow_safe": "broken"}))
+
+
 def test_a_users_scorer_and_bidder_are_kept_too(path):
     def cheapest(bids):
         return -bids.price / bids.budget

@@ -1,5 +1,6 @@
 """One task of a served market, as its events tell it."""
 
+from bidarena.base.text import encodable
 from bidarena.envs.engine.carry import Carried, earned_flags
 from bidarena.envs.ledger.schema import Event
 from bidarena.envs.ledger.story import StoryBuilder
@@ -13,6 +14,7 @@ class Played:
     """`events` begin with an `episode`, and may stop before the task's end."""
 
     def __init__(self, scenario: Scenario, events: list[Event]) -> None:
+        events = list(map(_encodable, events))
         (builder := StoryBuilder()).add(events)
         self.scenario, self.story, self.task = scenario, builder.story, builder.story.tasks[0]
         assert self.task.request is not None
@@ -37,3 +39,8 @@ class Played:
             list(dict.fromkeys([*listed.get(at, ()), *earned]))
             for at, earned in zip(self._carried["seated"], earned_flags(self._carried), strict=True)
         ]
+
+
+def _encodable(event: Event) -> Event:
+    """A bidder's note may hold what a JSON answer cannot."""
+    return {key: encodable(value) if isinstance(value, str) else value for key, value in event.items()}
