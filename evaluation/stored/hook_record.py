@@ -12,6 +12,8 @@ from bidarena.policies.llm.options import digest
 from bidarena.policies.llm.record import Record
 from bidarena.policies.llm.reply import Reply
 
+_EARLIER_ANSWERS = ("deliverable", "feedback")  # of a request: they can be long, and have lines of their own
+
 
 class HookRecord:
     """A request holds its episode's luck, so only the very same job, under any policy, shares an answer."""
@@ -39,7 +41,8 @@ class HookRecord:
 
     def keep(self, hook: Hook, request: Any, answer: Any) -> None:
         if (key := _key(hook, request)) not in self._record.replies:
-            self._record.add(key, json.dumps(request._asdict()), Reply(json.dumps(answer._asdict())), key)
+            asked = {name: value for name, value in request._asdict().items() if name not in _EARLIER_ANSWERS}
+            self._record.add(key, json.dumps(asked), Reply(json.dumps(answer._asdict())), key)
 
 
 def _key(hook: Hook, request: Any) -> str:
