@@ -60,7 +60,7 @@ def sweep(
     shown = [{key: _plain(key, value) for key, value in setting.items()} for setting in settings]
     names = [" ".join(f"{key}={value}" for key, value in setting.items()) for setting in shown]
     if repeated := first_repeat(names):
-        raise InputError(f"{repeated} is given twice: keep one")
+        raise InputError(f"{repeated} is given twice: keep one, or give each function a name of its own")
     opponents = run.policies.opponents(against, min(each.bidders for each in scenarios))
     run.policies.for_manifest["vary"] = {key: [_plain(key, value) for value in values] for key, values in grid.items()}
     adapt = adapt and not any(each.slow_hooks for each in scenarios)

@@ -1,5 +1,7 @@
 """Results that hooks took part in."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -41,6 +43,18 @@ def test_real_work_is_run_once_across_a_failure_a_resume_and_verify(tmp_path):
         verify_folder(tmp_path / "out")
 
 
+def test_a_deliverable_is_stored_once_however_often_it_is_read(tmp_path):
+    hooks = {"work": lambda job: "" if job.redo else f"draft {job.luck}", "referee": lambda job: job.redo}
+    bidarena.evaluate("expert", baselines=["expert"], episodes=2, tasks=1, out=tmp_path, **hooks)
+    drafts = re.findall(r"draft \d+", (tmp_path / "replies/hooks.jsonl").read_text())
+    assert len(drafts) == len(set(drafts)) > 0 and verify_folder(tmp_path)["verified"]
+
+
+def test_two_hooks_of_one_name_are_not_taken_for_one_given_twice():
+    with pytest.raises(InputError, match="name of its own"):
+        bidarena.sweep({"referee": [lambda job: True, lambda job: False]})
+
+
 def test_sweep_compares_mediators_and_verifies_with_their_code(tmp_path):
     request = {"against": "follower:undercut=0", "episodes": 60, "adapt": False, "out": tmp_path, "workers": 2}
     result = bidarena.sweep({"mediator": [soft, "lead", hard]}, "follower:undercut=0", **request)
@@ -76,3 +90,8 @@ def test_every_setting_of_a_sweep_is_tuned_alike(monkeypatch, mediator, share):
 def test_searches_refuse_real_work_before_running_any(tmp_path, search):
     with pytest.raises(InputError, match="millions of times"):
         search(tmp_path / "run", referee=lambda job: 1 / 0)
+
+
+def test_training_says_that_it_cannot_vary_a_hook(cli):
+    ran = cli("train", "--vary", "mediator=lead,mine.py:bluff")
+    assert ran.code == 2 and "--vary mediator takes only built-in names" in ran.err

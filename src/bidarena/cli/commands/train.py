@@ -53,6 +53,7 @@ def command(
 ) -> None:
     """Train a bidder, then compare it with the baselines on unseen episodes."""
     from bidarena.base.inputs import respell
+    from bidarena.envs.roles.exchanges import ROLES
     from bidarena.envs.scenarios.fields import BUILT_IN, SKILLS
     from bidarena.evaluation.evaluate import evaluate
     from bidarena.evaluation.skills import skills as score_skills
@@ -62,12 +63,15 @@ def command(
 
     if resume and out is None:
         raise InputError("--resume does not say which run: add --out DIR")
+    for field, values in (grid := parse_grid(vary)).items():
+        if field in (*ROLES, "scorer") and any(":" in str(value) for value in values):
+            raise InputError(f"--vary {field} takes only built-in names: train with your own apart, by --set {field}=")
     out = out or _next_folder()
     with quiet_stdout():
         game = load_scenario(scenario, settings)
     options: dict[str, Any] = {"mode": mode, "algorithm": algorithm, "steps": steps, "seed": _seeds(seed)}
     options |= {"against": against, "imitate": imitate, "device": device, "workers": workers, "resume": resume}
-    options |= {"vary": parse_grid(vary), "memory": memory, "skills": skills}
+    options |= {"vary": grid, "memory": memory, "skills": skills}
     options["hyperparameters"] = respell(read_hyperparameters(config)) | respell(parse_settings(hyper, "--hyper"))
     named = game if settings or scenario != "market" else None
     with working(f"training {out}", out, "policy.npz") as progress:
