@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from ledgers import events_in, forge, moody
+from run_tables import coins, table
 
 import bidarena
 from bidarena.envs.ledger import read_stories, verify_ledger
@@ -76,6 +77,30 @@ def test_any_value_under_sound_hashes_is_read_or_refused(sound, data):
     events = events_in(sound)
     place = data.draw(st.sampled_from([place for place in places(events) if len(place) > 1]))
     read_every_way(forge(sound.with_name("forged"), changed(events, place, data.draw(st.sampled_from(ODD)))))
+
+
+@pytest.fixture(scope="module")
+def with_inputs(tmp_path_factory):
+    """Two ledgers, each with the keys or the kinds of event that hold a user's other inputs."""
+    folder = tmp_path_factory.mktemp("inputs")
+    hooks = {
+        "work": lambda job: bidarena.Delivery("done", cost=3.5, days=1),
+        "referee": lambda job: bidarena.Verdict(job.redo, "again"),
+        "mediator": lambda bid: bidarena.Counteroffer(bid.price, 1, "lower"),
+    }
+    game = {"policies": lambda view: bidarena.Bid(view.reserve, message="hello"), "tasks": 1, "rounds": 1, "talk": True}
+    bidarena.play(ledger=folder / "hooks", bidders=2, **game, **hooks)
+    bidarena.play(ledger=folder / "runs", outcomes=table(coins(2), kind="a", budget_usd=9, forecast_chance=0.5), **game)
+    return {folder / "hooks": {"work", "check", "mediation", "message"}, folder / "runs": {"outcomes"}}
+
+
+@settings(max_examples=100)
+@given(data=st.data())
+def test_any_hooks_answer_message_or_recorded_run_is_read_or_refused(with_inputs, data):
+    events = events_in(path := data.draw(st.sampled_from(list(with_inputs))))
+    inputs = [each for each in places(events) if each[1:] and with_inputs[path] & {*each, events[each[0]]["type"]}]
+    forged = changed(events, data.draw(st.sampled_from(inputs)), data.draw(st.sampled_from(ODD)))
+    read_every_way(forge(path.with_name("forged"), forged))
 
 
 @pytest.mark.parametrize("value", [float("nan"), json.loads("[" * 400 + "]" * 400)])
