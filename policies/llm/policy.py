@@ -104,7 +104,7 @@ class LLMPolicy(Policy):
 
     def _decide(self, occasions: Occasions | None, decision: Decision) -> Decision:
         while decision.prompt is not None:
-            question = occasions and occasions.question(decision)
+            question = occasions.question(decision) if occasions else None
             decision.take_reply(self.model.ask(decision.request, decision.form.schema(), decision.view.luck, question))
         return decision
 
