@@ -86,7 +86,14 @@ def test_every_setting_of_a_sweep_is_tuned_alike(monkeypatch, mediator, share):
     assert searched == [max(adaptation.STEPS // share, 1)] * 2
 
 
-@pytest.mark.parametrize("search", [lambda out, **fields: bidarena.tune("expert", **fields), bidarena.train])
+@pytest.mark.parametrize(
+    "search",
+    [
+        lambda out, **fields: bidarena.tune("expert", **fields),
+        lambda out, **fields: bidarena.exploit("expert", **fields),
+        bidarena.train,
+    ],
+)
 def test_searches_refuse_real_work_before_running_any(tmp_path, search):
     with pytest.raises(InputError, match="millions of times"):
         search(tmp_path / "run", referee=lambda job: 1 / 0)
