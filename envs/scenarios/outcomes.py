@@ -109,7 +109,7 @@ class Outcomes(Input):
         """Those, and the defaults that suit it."""
         budget = min(_round_figure(self.grid.true.cost, BUDGET_IN_COSTS, 1), MAX_DOLLARS)
         return {
-            "tasks": min(len(self.grid.tasks), USUAL_TASKS),
+            "tasks": min(len(self.grid.tasks) // 2, USUAL_TASKS),  # its averages come from the other half
             "task_interval": NEVER_BUSY,
             "budget": budget,
         } | self.fixed

@@ -12,9 +12,13 @@ import bidarena
 from bidarena import InputError, make_scenario
 
 
+def whole_table(outcomes):
+    return {"outcomes": outcomes, "tasks": len(set(outcomes["task"]))}
+
+
 def played(outcomes, markets=200, policy="truthful", **fields):
     """Each `Market` as each task ends, by task and episode."""
-    batch = bidarena.BatchMarket("market", markets, autoreset=False, outcomes=outcomes, rounds=0, **fields)
+    batch = bidarena.BatchMarket("market", markets, autoreset=False, rounds=0, **whole_table(outcomes) | fields)
     batch.start(0)
     lineup, ended = bidarena.Lineup(batch, [bidarena.make_policy(policy)]), []
     while not batch.over:
@@ -27,7 +31,7 @@ def played(outcomes, markets=200, policy="truthful", **fields):
 
 def openings(outcomes, **fields):
     """The bidders' views and the first choice of direct routing, by task, in a market where nothing has happened."""
-    batch, seen = bidarena.BatchMarket("market", outcomes=outcomes, **fields), {}
+    batch, seen = bidarena.BatchMarket("market", **whole_table(outcomes) | fields), {}
     batch.start(0)
     for task in range(batch.scenario.tasks):
         batch.skip_to([task])
@@ -38,10 +42,10 @@ def openings(outcomes, **fields):
 
 def test_the_table_sets_the_bidders_tasks_and_kinds():
     scenario = make_scenario(outcomes=EXAMPLE)
-    assert (scenario.bidders, scenario.tasks, scenario.kinds, scenario.budget) == (6, 90, 3, 10)
+    assert (scenario.bidders, scenario.tasks, scenario.kinds, scenario.budget) == (6, 45, 3, 10)
     assert scenario.bidder_names[0] == "fake_large" and not scenario.has_expected_profit
     assert make_scenario(json.loads(json.dumps(scenario.to_dict()))) == scenario
-    assert make_scenario(outcomes=table(coins(150))).tasks == 100
+    assert make_scenario(outcomes=table(coins(250))).tasks == 100
     assert make_scenario("taskbounty", outcomes=table(coins()), budget=7).bidder_names == ["b0", "b1", "b2"]
 
 
@@ -56,7 +60,7 @@ def test_a_scenario_file_finds_its_table_beside_it_and_keeps_its_own_settings(tm
     (tmp_path / "mine.toml").write_text('outcomes = "runs.csv"\nbudget = 30\n')
     assert make_scenario(tmp_path / "mine.toml").outcomes == make_scenario(outcomes=EXAMPLE).outcomes
     swapped = make_scenario(tmp_path / "mine.toml", outcomes=table(coins()))
-    assert (swapped.name, swapped.budget, swapped.tasks, swapped.bidders) == ("mine", 30, 30, 3)
+    assert (swapped.name, swapped.budget, swapped.tasks, swapped.bidders) == ("mine", 30, 15, 3)
 
 
 @pytest.mark.parametrize(("tasks", "least_orders"), [(2, 2), (3, 3), (30, 100), (31, 50)])

@@ -54,7 +54,7 @@ def test_the_auctions_figures_are_the_engines_own_accounts(base):
     outcomes = table(passed, np.random.default_rng(1).uniform(1, 3, passed.shape), 1.0)
     outcomes = {name: column[5:] for name, column in outcomes.items()}  # one pair has no run, and one a single run
     fields = {"outcomes": outcomes, "late_fee": 0, "bond": 0, "ask_cost": 0.02, "reassign": False, "late_cost": 0}
-    game, expert = bidarena.make_scenario(base, **fields), bidarena.make_policy("expert")
+    game, expert = bidarena.make_scenario(base, tasks=20, **fields), bidarena.make_policy("expert")
     result, rows = bidarena.routes(scenario=game, episodes=2000), play_rows(game, expert, [expert], range(2000))
     paid = rows["paid_cents"] + rows["bidding_cost_cents"]
     for name, totals in {
