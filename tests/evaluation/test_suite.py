@@ -12,7 +12,6 @@ from bidarena.evaluation.running.episodes import play_rows, profits
 from bidarena.evaluation.suite_cases import (
     CASES,
     CHALLENGERS,
-    DATA,
     best_replies,
     own_policies,
     stored_policy,
@@ -85,7 +84,7 @@ def test_a_best_reply_earns_the_profit_that_scores_1(name):
     ("name", "options"),
     [
         ("soft", {}),
-        ("learned", {"against": DATA / "specialist.npz"}),
+        ("learned", {"against": "specialist"}),
         ("uncertain", {"scenario": "uncertain_market"}),
         ("crowded", {"against": own_policies(CASES[2]["crowded"].against, "crowded"), "bidders": 10}),
     ],
