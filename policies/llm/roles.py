@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from bidarena.base.errors import InputError
+from bidarena.base.inputs import MAX_DOLLARS
 from bidarena.base.text import quoted
 from bidarena.envs.engine.quote import tenths
 from bidarena.envs.roles.exchanges import MAX_MESSAGE, MAX_TEXT, Counteroffer, Job, StandingBid, Verdict
@@ -88,7 +89,11 @@ class LLMMediator(_ModelInRole):
         return "\n".join(lines), {"price": number, "eta_days": number, "message": {"type": "string"}}
 
     def _read(self, bid: StandingBid, answer: dict[str, Any]) -> Counteroffer:
-        price, eta = (read_term(name, answer[name], legal) for name, legal in _ranges(bid).items())
+        """A counteroffer is only a request, so one past what the round allows asks for all that it does."""
+        price, eta = (
+            min(max(read_term(name, answer[name], Range(0, MAX_DOLLARS, decimals)), low), high)
+            for name, (low, high, decimals) in _ranges(bid).items()
+        )
         return Counteroffer(price, eta, read_text("message", answer["message"], MAX_MESSAGE))
 
 

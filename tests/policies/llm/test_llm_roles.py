@@ -39,6 +39,13 @@ def test_model_mediates_each_bid_alone_and_the_ledger_needs_no_server():
     assert verify_ledger("game").ok
 
 
+def test_model_that_asks_for_more_than_a_round_allows_asks_for_the_most():
+    mediator = LLMMediator(lambda prompt: '{"price": 1, "eta_days": 0, "message": ""}')
+    (task,) = bidarena.play("market", lambda view: Bid(100, 3), tasks=1, rounds=1, mediator=mediator).tasks
+    asked = {(offer.price, offer.eta_days) for offer in task.rounds[1].counteroffers.values()}
+    assert asked == {(10_000 - task.task.budget // 10, 2)}
+
+
 def test_referee_judges_each_criterion_and_reads_the_work_as_quoted_text():
     prompts = []
 
