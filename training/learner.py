@@ -13,10 +13,11 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.noise import VectorizedActionNoise
 
+from bidarena.envs.adapters.options import Options
 from bidarena.envs.batch import BatchMarket
 from bidarena.envs.engine.actions import ACTIONS, PRICE
 from bidarena.envs.lineup import Policy
-from bidarena.envs.scenario import Scenario, make_scenario
+from bidarena.envs.scenario import Scenario
 from bidarena.policies.learned.network import NetworkPolicy
 from bidarena.policies.scripted.catalog import ScriptPolicy
 from bidarena.training.decisions import A2C, PPO, DecisionBuffer, DecisionPolicy
@@ -90,8 +91,7 @@ class Learner:
             self.model.action_noise = _Noise(recipe.noise, self.env.num_envs) if recipe.noise else None
 
     def _seats_for(self, scenario: Scenario, opponents: Sequence[Policy], rollout: int, share: Fraction) -> TwinSeats:
-        if self.recipe.expected_reward and scenario.reward == "profit" and scenario.has_expected_profit:
-            scenario = make_scenario(scenario, reward="expected_profit")
+        scenario = Options(expected_reward=self.recipe.expected_reward).rewarding(scenario)
         settings, twins = self.settings, self.recipe.twins or 1
         envs = self.recipe.envs * (USUAL_EPISODE if self.on_policy else 1) // rollout
         envs = int(share * min(envs, settings.steps // (8 * rollout)))  # a short run still gets several updates
