@@ -121,12 +121,7 @@ def measure(
 
 
 def slowness(scenario: Scenario, opponents: Sequence[Policy] = ()) -> int:
-    """What divides the usual work, so that a user's Python does not make it take many times as long.
-
-    A batched hook adds too little to count.
-    """
-    quick = {hook.role.name: hook.role.built_in[0] for hook in scenario.hooks if hook.batched}
-    scenario = scenario.model_copy(update=quick)
+    """What divides the usual work, so that a user's Python does not make it take many times as long."""
     return Cell(0, "", scenario, ScriptPolicy("expert"), Opponents.of(opponents), 1, 0, "tuning", None).weight
 
 

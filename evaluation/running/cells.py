@@ -55,13 +55,19 @@ class Cell(NamedTuple):
     @property
     def compiled(self) -> bool:
         """No user's Python runs in it, so it is quick, and threads can share it."""
-        built_in = all(type(policy) in (ScriptPolicy, NetworkPolicy, Bound) for policy in self.policies)
-        return built_in and not (self.scenario.scorer.function or self.scenario.hooks)
+        return self._built_in and not self.scenario.hooks
+
+    @property
+    def _built_in(self) -> bool:
+        """Its bidders and its scorer are."""
+        bidders = all(type(policy) in (ScriptPolicy, NetworkPolicy, Bound) for policy in self.policies)
+        return bidders and self.scenario.scorer.function is None
 
     @property
     def weight(self) -> int:
         """Roughly how long an episode takes, so that progress does not race through the scripts and then stall."""
-        return 100_000 if self.remote else 1 if self.compiled else 20
+        quick = self._built_in and all(hook.batched for hook in self.scenario.hooks)
+        return 100_000 if self.remote else 1 if quick else 20
 
     def play(self, episodes: range, on_step: OnStep = None) -> Rows:
         if self.compiled:
