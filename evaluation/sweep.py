@@ -47,8 +47,8 @@ def sweep(
 
     Returns what `bidarena sweep --json` prints. `vary` maps fields to their values, and every combination is played.
     With no policy named, the `standard` mix of scripts fills every seat. With `adapt`, each setting is also played by
-    bidders who are tuned to an equilibrium of it, which takes about 15 s. It is left out if any setting has real
-    work or a model in a role. The other arguments are `evaluate`'s.
+    bidders who are tuned to an equilibrium of it, unless any setting has real work or a model in a role.
+    The other arguments are `evaluate`'s.
     """
     grid = _checked(vary)
     changes = options | {key: values[0] for key, values in grid.items()}
